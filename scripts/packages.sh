@@ -71,9 +71,26 @@ packages_install_command() {
     command -v "$1" >/dev/null || packages_install "$2"
 }
 
-# packages_unpack FOLDER PACKAGE: only its files, so that no service is set up. It needs no root.
+# packages_unpack FOLDER PACKAGE...: only their files, so that no service is set up. It needs no root.
 packages_unpack() {
-    mkdir -p "$1"
-    (cd "$1" && apt-get -qq download "$2" && dpkg-deb --extract "$2"_*.deb .) ||
-        echo "Can't fetch $2, so its tests will be skipped." >&2
+    local folder=$1
+    shift
+    mkdir -p "$folder"
+    (cd "$folder" && apt-get -qq download "$@" &&
+        printf '%s\n' ./*.deb | xargs -I {} dpkg-deb --extract {} . && rm ./*.deb) ||
+        echo "Can't fetch $1, so its tests will be skipped." >&2
+}
+
+# packages_unpack_engines FOLDER: ClickHouse and ZooKeeper, with the libraries that they need.
+packages_unpack_engines() {
+    if [[ ! -e $1/clickhouse/usr/sbin/clickhouse-server ]]; then
+        local libraries
+        mapfile -t libraries < <(apt-get --simulate --no-install-recommends install clickhouse-server |
+            awk '$1 == "Inst" && $2 ~ /^lib/ { print $2 }')
+        packages_unpack "$1/clickhouse" clickhouse-server clickhouse-common "${libraries[@]}"
+    fi
+    if [[ ! -e $1/zookeeper/usr/share/java/zookeeper.jar ]]; then
+        packages_unpack "$1/zookeeper" libzookeeper-java libdropwizard-metrics-java libslf4j-java \
+            libsnappy-java libcommons-io-java
+    fi
 }
