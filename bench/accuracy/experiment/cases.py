@@ -31,11 +31,19 @@ class Case:
     limits: tuple[Limit, ...] = (Limit("quota", 0.7), Limit("quota", 0.5), Limit("cpuset", 1))
     recorded_under: Limit | None = None
     warm_up_seconds: float = 1
+    # Before its warm-up it gets PRIMING, or its compiler would still be at work in the first runs.
+    primed: bool = False
     # A thread or process serves one request and ends: often too soon to be sampled.
     short_lived: bool = False
     # Each limit gets a new process, which starts under it.
     restarts: bool = False
 
+
+# Many cheap requests, since the JVM compiles a method for good only after 5,000 to 15,000 calls.
+# Each round opens and closes its connections, which makes it compile some of them again.
+PRIMING = Load(seed=20, rate=3000, burst_factor=1, orders_share=0.02, report_share=0.002)
+PRIMING_ROUNDS = 3
+PRIMING_SECONDS = 2
 
 CASES = {
     "pool": Case(
@@ -101,9 +109,9 @@ RESTART_CASES = {
         RESTART_LIMITS, warm_up_seconds=4, restarts=True),
     "java-restart": Case(
         "java-defaults", ROUNDS, Load(seed=18, rate=50, burst_factor=5, burst_ms=250, gap_ms=1500),
-        RESTART_LIMITS, warm_up_seconds=10, restarts=True),
+        RESTART_LIMITS, warm_up_seconds=2, primed=True, restarts=True),
     "go-restart": Case(
-        "go", ROUNDS, Load(seed=19, rate=50, burst_factor=5, burst_ms=180, gap_ms=1300),
+        "go-1.25", ROUNDS, Load(seed=19, rate=50, burst_factor=5, burst_ms=180, gap_ms=1300),
         RESTART_LIMITS, restarts=True),
 }
 

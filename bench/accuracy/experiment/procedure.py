@@ -7,11 +7,11 @@ import sys
 import time
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, ExitStack, contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from . import programs, recording, servers
-from .cases import Case, Limit
+from .cases import PRIMING, PRIMING_ROUNDS, PRIMING_SECONDS, Case, Limit
 from .cgroup import Cgroup
 from .measurement import Figures, Run, load_command, measure, median_figures
 
@@ -38,7 +38,8 @@ def _alone(lock: Path | None) -> Iterator[None]:
         if lock:
             fcntl.flock(stack.enter_context(lock.open("a")), fcntl.LOCK_EX)
         yield
-    time.sleep(PAUSE_SECONDS)
+    if lock:
+        time.sleep(PAUSE_SECONDS)
 
 
 @contextmanager
@@ -125,6 +126,9 @@ def _started(name: str, case: Case, settings: Settings, limit: Limit | None) -> 
         with _alone(settings.lock):
             generator = programs.build_generator(case.runtime, settings.build)
             port = stack.enter_context(_service(case, cgroup, settings.build))
+            for _ in range(PRIMING_ROUNDS if case.primed else 0):
+                measure(load_command(generator, replace(case, load=PRIMING), port), cgroup,
+                        PRIMING_SECONDS)
             load = load_command(generator, case, port)
             measure(load, cgroup, case.warm_up_seconds, traffic=2)
         yield Trial(name, settings, cgroup, load)

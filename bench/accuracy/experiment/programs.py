@@ -50,6 +50,14 @@ def _build_dotnet(folder: Path) -> list[str]:
     return ["dotnet", str(folder / "out/Shop.dll")]
 
 
+def _require_go(minor: int) -> None:
+    tags = subprocess.check_output(["go", "list", "-f", "{{context.ReleaseTags}}", "runtime"],
+                                   text=True)
+    if f"go1.{minor}" not in tags:
+        raise OSError(f"{shutil.which('go')} is older than Go 1.{minor}, so its GOMAXPROCS ignores "
+                      "a quota. Put a newer one first on PATH")
+
+
 @cache
 def build_service(runtime: str, folder: Path) -> list[str]:
     """Builds the runtime's service, and returns its command."""
@@ -61,6 +69,9 @@ def build_service(runtime: str, folder: Path) -> list[str]:
     if runtime in JAVA_COLLECTORS:
         _run("javac", "-d", folder, SERVICES / "Shop.java")
         return ["java", *JAVA_COLLECTORS[runtime], *JAVA_OPTIONS, "-cp", str(folder), "Shop"]
+    if runtime == "go-1.25":
+        _require_go(25)
+        return build_service("go", folder)
     if runtime == "go":
         os.environ["CGO_ENABLED"] = "0"
         _run("go", "build", "-trimpath", "-o", folder / "shop-go", SERVICES / "shop.go")

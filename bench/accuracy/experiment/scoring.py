@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+from .measurement import Figures, median_figures
 from .recording import CORECAST_FILE, PERF_FILE
 
 STATISTICS = ("mean_ms", "p95_ms", "p99_ms")
@@ -16,37 +17,53 @@ FLOOR_MS = 1
 UNSAFE_RATIO = 1.5
 
 
+def _ratios(real: Figures, expected: Figures) -> list[float]:
+    """Of every statistic in every group."""
+    return [(real[group][name] + FLOOR_MS) / (expected[group][name] + FLOOR_MS)
+            for group in real for name in STATISTICS]
+
+
+def _errors(ratios: list[float]) -> list[float]:
+    return sorted(100 * (max(ratio, 1 / ratio) - 1) for ratio in ratios)
+
+
 @dataclass
 class Tally:
     ratios: list[float] = field(default_factory=list)  # Measured over forecast.
+    repeat_ratios: list[float] = field(default_factory=list)  # The other runs over each one.
     throttling_errors: list[float] = field(default_factory=list)  # In points.
     covered: list[bool] = field(default_factory=list)
 
     def extend(self, other: "Tally") -> None:
         self.ratios += other.ratios
+        self.repeat_ratios += other.repeat_ratios
         self.throttling_errors += other.throttling_errors
         self.covered += other.covered
 
     def add(self, candidate: dict[str, Any], measured: dict[str, Any]) -> None:
         forecasts = {endpoint["name"]: endpoint["latency"] for endpoint in candidate["endpoints"]}
         forecasts["*"] = candidate["latency"]
+        self.ratios += _ratios(measured["latency"], forecasts)
+        runs = [run["latency"] for run in measured["runs"]]
+        for index, run in enumerate(runs):
+            if others := runs[:index] + runs[index + 1:]:
+                self.repeat_ratios += _ratios(median_figures(others), run)
         for group, real in measured["latency"].items():
             forecast = forecasts[group]
-            for name in STATISTICS:
-                self.ratios.append((real[name] + FLOOR_MS) / (forecast[name] + FLOOR_MS))
             self.covered.append(forecast["p99_low_ms"] <= real["p99_ms"] <= forecast["p99_high_ms"])
         if measured["limit"] == "quota":
             difference = 100 * candidate["throttled_share"] - measured["throttled_periods_pct"]
             self.throttling_errors.append(abs(difference))
 
     def figures(self) -> dict[str, float]:
-        errors = sorted(100 * (max(ratio, 1 / ratio) - 1) for ratio in self.ratios)
+        errors = _errors(self.ratios)
         return {
             "median": statistics.median(errors),
             "p90": errors[math.ceil(0.9 * len(errors)) - 1],
             "unsafe": 100 * statistics.fmean(ratio > UNSAFE_RATIO for ratio in self.ratios),
             "throttling": statistics.fmean(self.throttling_errors or [math.nan]),
             "coverage": 100 * statistics.fmean(self.covered),
+            "repeat": statistics.median(_errors(self.repeat_ratios) or [math.nan]),
         }
 
 
