@@ -5,7 +5,9 @@ then among what is installed. Each starts at once. Call close() when done, or us
 """
 
 import base64
+import filecmp
 import http.client
+import math
 import os
 import shutil
 import socket
@@ -79,6 +81,7 @@ class Engine(Resources):
         self.folder = Path(self.enter_context(tempfile.TemporaryDirectory(prefix="corecast-")))
         self.env = dict(os.environ)
         self.process: Optional["subprocess.Popen[bytes]"] = None
+        self.killed_at = -math.inf
         self.callback(self.kill)
 
     def reserve_port(self) -> int:
@@ -114,6 +117,7 @@ class Engine(Resources):
             self.process.kill()
             self.process.wait()
             self.process = None
+            self.killed_at = time.monotonic()
 
     def log(self) -> str:
         return (self.folder / "log").read_text(encoding="utf-8", errors="replace")
@@ -224,6 +228,13 @@ class Node(HttpEngine):
         if start:
             self.start()
 
+    def start(self) -> None:
+        """A node that has replicated tables doesn't start while ZooKeeper is down."""
+        if "zookeeper" in self.config:
+            # One that meets its own former session stays out of its shard for ten seconds.
+            time.sleep(max(0, self.killed_at + SESSION_MS / 1000 + 0.5 - time.monotonic()))
+        super().start()
+
     def configure(self, **more: Any) -> None:
         self.config |= more
         draft = self.folder / "config.draft"
@@ -245,6 +256,28 @@ class Node(HttpEngine):
         self.config["openSSL"] = {"server": {"certificateFile": self.folder / "node.crt",
                                              "privateKeyFile": self.folder / "node.key",
                                              "verificationMode": "none"}}
+
+
+class Chdb(HttpEngine):
+    """A current ClickHouse, without replication. It is large, so it is fetched at its first use."""
+
+    def __init__(self) -> None:
+        source = ROOT / "tests/e2e/chdb"
+        super().__init__()
+        self.command = ["node", source / "front.js", str(self.port), self.folder]
+        self.env["NODE_PATH"] = str(self.packages(source))
+        self.start()
+
+    @staticmethod
+    def packages(source: Path) -> Path:
+        for place in places():
+            installed = place / "chdb/node_modules/installed.json"
+            if installed.exists() and filecmp.cmp(installed, source / "package-lock.json", False):
+                return installed.parent
+        install = 'source scripts/packages.sh; packages_install_node "$0" build/chdb'
+        if subprocess.call(["bash", "-ec", install, source], cwd=ROOT, stdin=subprocess.DEVNULL):
+            raise Unavailable("needs the npm package chdb, which couldn't be installed")
+        return ROOT / "build/chdb/node_modules"
 
 
 class Cluster(Resources):
@@ -281,14 +314,16 @@ class Cluster(Resources):
                        distributed_ddl={"path": "/clickhouse/task_queue/ddl"})
 
     def wait_until_settled(self, seconds: float = 60) -> None:
-        """Until each running node's tables take writes, and have fetched every part."""
+        """Until each running node's tables take writes, have every part, and know who is dead."""
         unsettled = ("SELECT count() FROM system.replicas WHERE is_readonly OR is_session_expired "
                      "OR inserts_in_queue > 0 OR (log_max_index > 0 AND "
-                     "log_pointer <= log_max_index)")
+                     "log_pointer <= log_max_index) OR active_replicas != {}")
+        running = [[node for node in shard if node.process] for shard in self.shards]
         deadline = time.monotonic() + seconds
         while True:
             try:
-                state = [node.query(unsettled) for node in self.nodes if node.process]
+                state = [node.query(unsettled.format(len(shard)))
+                         for shard in running for node in shard]
             except QueryError as error:
                 state = [str(error)]
             if set(state) <= {"0"}:

@@ -16,6 +16,7 @@ from typing import Any, Callable, Optional
 from urllib.parse import urlencode, urlsplit
 
 from harness import BINARY
+from stores import CLICKHOUSE, clickhouse_flags, drop_database
 
 Headers = Optional[dict[str, str]]
 
@@ -43,12 +44,23 @@ def wait_until(condition: Callable[[], Any], seconds: float = 60) -> None:
 
 
 class Server:
-    """Starts at once. Call close() when done, as with addCleanup(), or use it in `with`."""
+    """Starts at once. Call close() when done, as with addCleanup(), or use it in `with`.
 
-    def __init__(self, *flags: Any, env: Headers = None, data: Optional[Path] = None) -> None:
+    Its store is the suite's (see stores.py), unless it is `embedded` or its flags name another.
+    """
+
+    def __init__(self, *flags: Any, env: Headers = None, data: Optional[Path] = None,
+                 embedded: bool = False) -> None:
         self._folder = tempfile.TemporaryDirectory()
         self._log = Path(self._folder.name) / "log"
         self.data = data or Path(self._folder.name) / "data"
+        self._store = ["--data", str(self.data)]
+        self._owns_database = False
+        if "--clickhouse" in flags:
+            self._store = []
+        elif CLICKHOUSE and not embedded:
+            self._store = clickhouse_flags(self.data)
+            self._owns_database = not data
         self.flags = flags
         self.env = {**os.environ, **(env or {})}
         self.port = 0
@@ -61,9 +73,8 @@ class Server:
         self.close()
 
     def start(self) -> None:
-        """After stop(), it starts on the same port and folder."""
-        words = [str(BINARY), "serve", "--listen", f"127.0.0.1:{self.port}",
-                 "--data", str(self.data)]
+        """After stop(), it starts on the same port and store."""
+        words = [str(BINARY), "serve", "--listen", f"127.0.0.1:{self.port}", *self._store]
         with self._log.open("ab") as log:
             self.process = subprocess.Popen([*words, *self.flags], env=self.env, stderr=log,
                                             stdin=subprocess.DEVNULL, stdout=subprocess.PIPE)
@@ -95,6 +106,8 @@ class Server:
         self._folder.cleanup()
         if status not in (0, -signal.SIGKILL):
             raise AssertionError(f"the server ended with {status}: {log}")
+        if self._owns_database:
+            drop_database(self.data)
 
     def log(self) -> str:
         return self._log.read_text(encoding="utf-8")

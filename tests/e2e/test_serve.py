@@ -17,6 +17,7 @@ from typing import Any
 
 from harness import BINARY, Case
 from serving import Reply, Server, wait_until
+from stores import embedded_only
 
 START = 1_700_000_000
 INGEST = f"/ingest?name=shop&from={START}&until={START + 10}"
@@ -91,6 +92,7 @@ class LifeTest(ServerCase):
         self.assertEqual(process.returncode, 0)
         self.assertTrue(any((self.folder / ".local/share/corecast").iterdir()))
 
+    @embedded_only
     def test_a_folder_or_a_port_in_use_is_refused(self) -> None:
         server = self.serve()
         self.assertIn(str(server.data),

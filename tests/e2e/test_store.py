@@ -16,6 +16,7 @@ from typing import Any
 from harness import Case, run
 from sending import START
 from serving import Reply, Server, wait_until
+from stores import CLICKHOUSE, embedded_only
 
 STACKS = 100
 HOUR = 3600
@@ -84,6 +85,7 @@ class Store(Case):
         self.addCleanup(lambda: subprocess.check_call(["umount", disk]))
         return disk
 
+    @embedded_only
     def test_a_crowded_hour_has_a_rollup_of_its_own(self) -> None:
         server = self.serve()
         body = "".join(f"main;f{number} 1\n" for number in range(4000)).encode()
@@ -96,11 +98,13 @@ class Store(Case):
         self.assertEqual(self.total(server), 80_000)
         self.assertEqual(self.total(server, from_=hour + 50), 60_000)
 
+    @embedded_only
     def test_a_second_server_is_refused(self) -> None:
         server = self.serve(uploads=1)
         self.assertIn("another corecast is using it", self.refuse_to_serve(server.data))
         self.assertEqual(self.total(server), STACKS)
 
+    @embedded_only
     def test_a_newer_or_broken_store_is_refused_untouched(self) -> None:
         server = self.serve(uploads=1)
         settle(server)
@@ -155,8 +159,10 @@ class Store(Case):
                 self.assertEqual(send(server, sender.result()).status, 200)
                 acknowledged.append(sender.result())
             self.assertEqual(self.total(server), len(acknowledged) * STACKS)
-        self.assertIn("No damage", self.succeed("store", "check", "--data", server.data))
+        if not CLICKHOUSE:
+            self.assertIn("No damage", self.succeed("store", "check", "--data", server.data))
 
+    @embedded_only
     def test_a_backup_of_a_running_store_can_be_served(self) -> None:
         server = self.serve(uploads=4)
         settle(server)
@@ -173,6 +179,7 @@ class Store(Case):
                       self.refuse(1, "store", "backup", "--data", server.data, "-o", copy))
         self.assertEqual(self.total(self.serve(data=copy)), backup.result()["uploads"] * STACKS)
 
+    @embedded_only
     def test_a_damaged_segment_is_named_and_can_be_put_back(self) -> None:
         server = self.serve(uploads=2)
         settle(server)
@@ -196,6 +203,7 @@ class Store(Case):
         server.start()
         self.assertEqual(self.total(server), 2 * STACKS)
 
+    @embedded_only
     def test_old_data_ages_from_its_upload(self) -> None:
         server = self.serve("--retention", "1d", uploads=1)
         settle(server)
@@ -205,6 +213,7 @@ class Store(Case):
         wait_until(lambda: server.metric("corecast_store_series") == 0)
         wait_until(lambda: not any((server.data / "segments").iterdir()))
 
+    @embedded_only
     def test_the_limit_on_size_holds_while_queries_go_on(self) -> None:
         server = self.serve("--disk-limit", "1MiB")
         for number in range(44):  # 32,000 bytes of each can't be packed
@@ -213,6 +222,7 @@ class Store(Case):
                    and size_of(server.data) < (1024 + 128) * 1024)  # the log and its index
         self.assertIn("uploads have expired", str(ask(server).json()["warnings"]))
 
+    @embedded_only
     def test_a_full_disk_refuses_writes_and_recovers_alone(self) -> None:
         disk = self.small_disk()
         server = self.serve(uploads=3, data=disk / "data")
@@ -233,6 +243,7 @@ class Store(Case):
         fill(disk)
         self.assertIn("Free some space", self.refuse_to_serve(server.data))
 
+    @embedded_only
     def test_a_backup_can_be_checked_on_a_read_only_disk(self) -> None:
         disk = self.small_disk()
         self.succeed("store", "backup", "--data", self.serve(uploads=1).data, "-o", disk)

@@ -105,8 +105,8 @@ spec("URL parameters stay text", async ({ page, open, allow }) => {
 spec("a lost server is named, and the page goes on when it is back", async (tools) => {
   const { page, open, allow, own } = tools;
   allow(REFUSED);
-  const data = ["--data", temporaryFolder()];
-  const first = own(await startServer(data));
+  const folder = temporaryFolder();
+  const first = own(await startServer([], {}, folder));
   for (const zone of ["a", "b"]) {
     const url = `${first.url}/api/v1/upload?service=shop&label=zone=${zone}`;
     assert.ok((await fetch(url, { method: "POST", body: `main;only_in_${zone} 3\n` })).ok);
@@ -120,7 +120,7 @@ spec("a lost server is named, and the page goes on when it is back", async (tool
   await page.getByText("The server can't be reached").last().waitFor();
   assert.equal(await zone.inputValue(), "b");
 
-  own(await startServer([...data, "--listen", new URL(first.url).host]));
+  own(await startServer(["--listen", new URL(first.url).host], {}, folder));
   await page.getByText("only_in_b").waitFor();
   assert.equal(await page.getByText(/only_in_a|The server/).count(), 0);
 });

@@ -2,6 +2,7 @@
 // on the PATH.
 import assert from "node:assert/strict";
 import { execFileSync, spawn } from "node:child_process";
+import { createHash } from "node:crypto";
 import { once } from "node:events";
 import { mkdtempSync, rmSync } from "node:fs";
 import { createRequire } from "node:module";
@@ -57,9 +58,20 @@ export async function start(words, env = {}) {
   };
 }
 
-/** An empty server. A later flag replaces an earlier one. */
-export function startServer(flags = [], env = {}) {
-  return start(["serve", "--listen", "127.0.0.1:0", "--data", temporaryFolder(), ...flags], env);
+/** The folder, or under tests/e2e/with-clickhouse a database that is named after it. */
+function storeFlags(folder) {
+  const { CORECAST_TEST_CLICKHOUSE: url, CORECAST_TEST_CLICKHOUSE_CLUSTER: cluster } = process.env;
+  if (!url) {
+    return ["--data", folder];
+  }
+  const database = `test_${createHash("sha256").update(folder).digest("hex").slice(0, 16)}`;
+  const flags = ["--clickhouse", url, "--clickhouse-database", database];
+  return cluster ? [...flags, "--clickhouse-cluster", cluster] : flags;
+}
+
+/** It is empty, unless `folder` was another's. A later flag replaces an earlier one. */
+export function startServer(flags = [], env = {}, folder = temporaryFolder()) {
+  return start(["serve", "--listen", "127.0.0.1:0", ...storeFlags(folder), ...flags], env);
 }
 
 /** A server with examples/tour. `range` has the --from and --to that cover all of it. */
