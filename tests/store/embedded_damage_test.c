@@ -104,7 +104,7 @@ static void every_answer_that_lacks_a_segment_names_it(void **state)
         specimen_list more = specimen_make_hours(0, SPECIMEN_TIMED, 2, 6);
         more.items[0] = specimen_make(1000, 0, SPECIMEN_TIMED, stored.items[0].interval);
         rig_write(store, &more);
-        rig.now += EMBEDDED_TIMELINE_RETENTION_DAYS * A_DAY;
+        rig.now += DEFAULT_TIMELINE_RETENTION_DAYS * A_DAY;
         rig_keep_up(store);
         rig_read(store, ALL_TIME, &CPU, name);
         store_close(store);
@@ -174,7 +174,7 @@ static void a_segment_can_be_put_back(void **state)
 static void expire_everything(void *store, const char *stage, double share)
 {
     (void)stage, (void)share;
-    rig.now += EMBEDDED_RETENTION_DAYS * A_DAY;
+    rig.now += DEFAULT_RETENTION_DAYS * A_DAY;
     rig_keep_up(store);
 }
 

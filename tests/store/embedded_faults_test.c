@@ -62,8 +62,8 @@ static const struct stage {
 } STAGES[] = {
     {.uploads = 4},                   // the catalog is made, too
     {.uploads = 4, .keeps_up = true}, // a merge of two, and a rollup of three hours
-    {.uploads = 4, .keeps_up = true, .day = EMBEDDED_TIMELINE_RETENTION_DAYS},
-    {.uploads = 4, .keeps_up = true, .day = EMBEDDED_RETENTION_DAYS, .expired = 4},
+    {.uploads = 4, .keeps_up = true, .day = DEFAULT_TIMELINE_RETENTION_DAYS},
+    {.uploads = 4, .keeps_up = true, .day = DEFAULT_RETENTION_DAYS, .expired = 4},
 };
 
 // Returns how many uploads have been acknowledged.

@@ -41,7 +41,7 @@ static void timelines_expire_before_sums_and_both_free_space(void **state)
     // They are 100 days old already, so their age must count from now.
     specimen_list stored = specimen_make_hours(0, SPECIMEN_RECORDING, 0, 12);
     rig_write(store, &stored);
-    pass_days(store, EMBEDDED_TIMELINE_RETENTION_DAYS - 1);
+    pass_days(store, DEFAULT_TIMELINE_RETENTION_DAYS - 1);
     oracle_check_timelines(store, &stored, 0, ALL_TIME);
     int64_t detailed = rig_measure("store").bytes;
 
@@ -58,7 +58,7 @@ static void timelines_expire_before_sums_and_both_free_space(void **state)
     rig_read(store, hours, &(struct sample_request){"cpu", .least_rate = 1}, "by weight");
     rig_check(rig.options.folder);
 
-    pass_days(store, EMBEDDED_RETENTION_DAYS - EMBEDDED_TIMELINE_RETENTION_DAYS - 1);
+    pass_days(store, DEFAULT_RETENTION_DAYS - DEFAULT_TIMELINE_RETENTION_DAYS - 1);
     oracle_check_samples(store, &stored, 0, ALL_TIME, &CPU);
     pass_days(store, 1);
     oracle_check_series(store, &(specimen_list){0}, ALL_TIME);

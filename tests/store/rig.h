@@ -4,6 +4,7 @@
 #pragma once
 
 #include "oracle.h"
+#include "store/common/limits.h"
 #include "store/embedded/embedded.h"
 
 extern struct rig {

@@ -2,7 +2,7 @@
 // of level 0 for each kind that it has. Blocks of higher levels are rollups.
 #pragma once
 
-#include "store/embedded/bundle.h"
+#include "store/common/bundle.h"
 #include "store/embedded/catalog.h"
 #include "store/embedded/levels.h"
 

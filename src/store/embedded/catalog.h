@@ -5,6 +5,7 @@
 
 #include <sqlite3.h>
 
+#include "store/common/words.h"
 #include "store/embedded/disk.h"
 
 #define CATALOG_VERSION 1
@@ -78,8 +79,3 @@ struct text row_bytes(sqlite3_stmt *row, int column);
 // A list of numbers as a column's bytes. Unpacking fails the catalog unless there are `count`.
 void numbers_pack(const int64_t *numbers, size_t count, byte_list *bytes);
 void numbers_unpack(struct catalog *catalog, struct text bytes, int64_t *numbers, size_t count);
-
-static inline struct text text_of_bytes(byte_list bytes)
-{
-    return (struct text){bytes.count > 0 ? bytes.items : "", bytes.count};
-}

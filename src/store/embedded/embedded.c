@@ -1,5 +1,6 @@
 // Opening, recovery and closing.
 #include "base/calendar.h"
+#include "store/common/limits.h"
 #include "store/embedded/change.h"
 #include "store/embedded/snapshot.h"
 #include "store/embedded/upkeep.h"
@@ -23,16 +24,9 @@ void embedded_count(struct embedded *store, int64_t *counter, int64_t added)
     pthread_mutex_unlock(&store->lock);
 }
 
-int64_t monotonic_now(void)
-{
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return now.tv_sec * SECOND + now.tv_nsec;
-}
-
 void embedded_wait(struct embedded *store, pthread_cond_t *condition, int64_t longest)
 {
-    int64_t until = monotonic_now() + longest;
+    int64_t until = calendar_monotonic() + longest;
     pthread_cond_clockwait(condition, &store->lock, CLOCK_MONOTONIC,
                            &(struct timespec){until / SECOND, until % SECOND});
 }
@@ -68,13 +62,6 @@ static void embedded_list_metrics(struct store *base, store_metric_list *list)
     const struct store_metric metrics[] = {
         {"corecast_store_bytes", "Size of the catalog and the segments.",
          (double)(catalog_bytes + store->file_bytes)},
-        {"corecast_store_uploads_total", "Uploads stored.", (double)store->counts.stored},
-        {"corecast_store_repeats_total", "Uploads that were there already.",
-         (double)store->counts.repeats},
-        {"corecast_store_commits_total", "Groups of uploads written.",
-         (double)store->counts.groups},
-        {"corecast_store_failed_writes_total", "Writes refused for a limit or the disk.",
-         (double)store->counts.failed_writes},
         {"corecast_store_compactions_total", "Merges and rollups done.",
          (double)store->counts.compactions},
         {"corecast_store_failed_upkeep_total", "Rounds of compaction and retention that failed.",
@@ -88,6 +75,7 @@ static void embedded_list_metrics(struct store *base, store_metric_list *list)
     for (size_t index = 0; index < COUNT_OF(metrics); index++) {
         ARRAY_PUSH(*list, metrics[index]);
     }
+    commit_queue_list_metrics(&store->queue, list);
     list_catalog_metrics(store, list);
 }
 
@@ -160,14 +148,8 @@ static bool recover(struct embedded *store, struct error *error)
 
 static struct embedded_options fill_defaults(struct embedded_options options)
 {
-    if (options.retention <= 0) {
-        options.retention = MAXIMUM(EMBEDDED_RETENTION_DAYS * DAY, options.timeline_retention);
-    }
-    if (options.timeline_retention <= 0) {
-        options.timeline_retention = EMBEDDED_TIMELINE_RETENTION_DAYS * DAY;
-    }
-    options.timeline_retention = MINIMUM(options.timeline_retention, options.retention);
-    options.series_limit = options.series_limit > 0 ? options.series_limit : EMBEDDED_SERIES_LIMIT;
+    limits_fill_retention(&options.retention, &options.timeline_retention);
+    limits_fill_series(&options.series_limit);
     options.clock = options.clock != NULL ? options.clock : calendar_now;
     return options;
 }
@@ -178,6 +160,7 @@ struct store *embedded_open(const struct embedded_options *options, struct error
     *store = (struct embedded){
         .store = {&BACKEND},
         .options = fill_defaults(*options),
+        .queue = COMMIT_QUEUE_EMPTY,
         .change_lock = PTHREAD_MUTEX_INITIALIZER,
         .series_count = -1,
         .upkeep_lock = PTHREAD_MUTEX_INITIALIZER,

@@ -3,10 +3,6 @@
 
 #include "store/store.h"
 
-#define EMBEDDED_RETENTION_DAYS 35
-#define EMBEDDED_TIMELINE_RETENTION_DAYS 8
-#define EMBEDDED_SERIES_LIMIT 100000
-
 // What is 0 gets its default. An age counts from the later of the data's own time and its upload.
 struct embedded_options {
     const char *folder;

@@ -1,29 +1,23 @@
 // Samples over a range: rollups for the buckets that it holds whole, and single uploads elsewhere.
-#include "store/embedded/pour.h"
-
-// The caller's rate is one of the profiles' own, but may have been rounded another way.
-#define RATE_TOLERANCE 1e-12
+#include "store/common/pour.h"
+#include "store/common/requests.h"
+#include "store/embedded/snapshot.h"
 
 struct samples_read {
     struct snapshot snapshot;
     const struct sample_request *request;
     struct pour pour;
-    ARRAY(uint32_t) kept_keys;
+    key_list kept_keys;
     bool needs_labels; // other than LABEL_EVENT
     int64_t factor;    // for the weight
 };
-
-static bool is_weighed(const struct samples_read *read)
-{
-    return read->request->least_rate > 0 && read->request->type != NULL;
-}
 
 static bool is_heavy_enough(const struct samples_read *read, struct portion portion)
 {
     int64_t values[TABLE_TYPE_LIMIT];
     __int128 total = 0;
     for (int64_t row = 0; row < portion.part->rows; row++) {
-        listing_sample(read->pour.listing, portion.first + row, values);
+        portion_sample(&portion, row, values);
         total += values[read->pour.type];
     }
     double rate = (double)total * (double)read->factor;
@@ -41,12 +35,11 @@ static bool pour_bundle(struct samples_read *read, const struct bundle *bundle)
     if (!request->keeps_times && !request->keeps_labels) {
         listing_keep_labels(&listing, read->kept_keys.items, read->kept_keys.count);
     }
-    read->pour.listing = &listing;
     ARRAY(struct portion) portions = {0};
     size_t first = 0;
     ARRAY_EACH (part, bundle->parts) {
-        struct portion portion = {part, first};
-        if (!is_weighed(read) || is_heavy_enough(read, portion)) {
+        struct portion portion = {part, rows_of_listing(&listing), first};
+        if (!request_is_weighed(read->request) || is_heavy_enough(read, portion)) {
             ARRAY_PUSH(portions, portion);
         }
         first += (size_t)part->rows;
@@ -55,10 +48,9 @@ static bool pour_bundle(struct samples_read *read, const struct bundle *bundle)
     size_t together = request->keeps_times ? 1 : portions.count;
     bool success = true;
     for (size_t next = 0; success && next < portions.count; next += together) {
-        success = pour_source(&read->pour, portions.items + next, together);
+        success = pour_source(&read->pour, portions.items + next, together, read->snapshot.error);
     }
     ARRAY_FREE(portions);
-    read->pour.listing = NULL;
     listing_close(&listing);
     return success;
 }
@@ -84,32 +76,6 @@ static bool lacks_labels(const struct samples_read *read, const struct block *bl
     return read->needs_labels && (block->flags & BLOCK_LACKS_LABELS);
 }
 
-// For sums whose single samples have expired. Returns whether they are still of use.
-static bool judge_sums(struct samples_read *read, const struct block *block)
-{
-    struct snapshot *snapshot = &read->snapshot;
-    if (is_weighed(read)) {
-        snapshot_note_expired(snapshot, block->extent,
-                              "single profiles have expired, and sums can't be picked by weight, "
-                              "so this answer lacks them");
-        return false;
-    }
-    if (!interval_holds(snapshot->read.range, block->extent)) {
-        snapshot_note_expired(snapshot, block->extent,
-                              "single samples have expired, so the range is coarser there: sums "
-                              "of up to an hour count whole, at their start");
-    }
-    if (read->request->keeps_times) {
-        snapshot_note_expired(snapshot, block->extent,
-                              "single samples have expired, so this answer has sums without times");
-    }
-    if (lacks_labels(read, block)) {
-        snapshot_note_expired(snapshot, block->extent,
-                              "single samples have expired, and their labels with them");
-    }
-    return true;
-}
-
 static bool is_wanted(struct samples_read *read, const struct block *block)
 {
     struct interval range = read->snapshot.read.range;
@@ -117,7 +83,10 @@ static bool is_wanted(struct samples_read *read, const struct block *block)
         return interval_holds(range, block->extent) && !lacks_labels(read, block);
     }
     return interval_meets(range, block->extent) &&
-           (block->kind == KIND_SAMPLES || (block->kind == KIND_SUMS && judge_sums(read, block)));
+           (block->kind == KIND_SAMPLES ||
+            (block->kind == KIND_SUMS &&
+             expiries_judge_sums(&read->snapshot.expiries, block->extent,
+                                 block->flags & BLOCK_LACKS_LABELS, range, read->request)));
 }
 
 static bool visit_level(void *context, int level, struct interval hours, id_list *taken)
@@ -141,18 +110,18 @@ static bool pour_strand(struct samples_read *read, const struct strand *strand)
 {
     struct snapshot *snapshot = &read->snapshot;
     const char *type = read->request->type;
+    read->pour.lineage = snapshot->lineage;
     read->pour.strand = strand;
     read->pour.type = SIZE_MAX;
     if (type != NULL) {
         read->pour.type = strand_find_type(strand, type);
-        read->factor = read->pour.type != SIZE_MAX
-                           ? snapshot_find_factor(snapshot, strand, read->pour.type)
-                           : 0;
+        read->factor = lineage_find_factor(snapshot->lineage, strand, read->pour.type,
+                                           snapshot->read.warnings);
     }
     if (strand->types.count == 0 || (type != NULL && read->factor == 0)) {
         return true;
     }
-    int top = read->request->keeps_times || is_weighed(read) ? 0 : TOP_LEVEL;
+    int top = read->request->keeps_times || request_is_weighed(read->request) ? 0 : TOP_LEVEL;
     struct interval starts = lineage_starts(snapshot->lineage, snapshot->read.range);
     return levels_cover(top, hours_of(starts), visit_level, read);
 }
@@ -172,15 +141,10 @@ bool embedded_stream_samples(struct store *store, const struct store_read *read,
                              const struct sample_sink *sink, struct error *error)
 {
     struct samples_read samples = {.request = request,
-                                   .needs_labels = request->keeps_labels || request->keeps_times};
-    ARRAY_PUSH(samples.kept_keys, dictionary_add_text(dictionary, LABEL_EVENT));
-    ARRAY_EACH (name, request->kept_labels) {
-        ARRAY_PUSH(samples.kept_keys, dictionary_add_text(dictionary, *name));
-        samples.needs_labels |= strcmp(*name, LABEL_EVENT) != 0;
-    }
+                                   .kept_keys = request_list_keys(request, dictionary),
+                                   .needs_labels = request_needs_labels(request)};
     bool success = snapshot_begin(&samples.snapshot, embedded_of(store), read, error);
-    samples.pour = (struct pour){.snapshot = &samples.snapshot,
-                                 .dictionary = dictionary,
+    samples.pour = (struct pour){.dictionary = dictionary,
                                  .sink = sink,
                                  .keeps_times = request->keeps_times,
                                  .range = samples.snapshot.read.range};

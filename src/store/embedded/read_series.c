@@ -1,5 +1,5 @@
 // Series and stretches, which the catalog answers for alone.
-#include "store/embedded/parcel.h"
+#include "store/common/stretches.h"
 #include "store/embedded/snapshot.h"
 
 // With the range as ?4 and ?5, and lineage_starts() as ?2 and ?3.
@@ -23,21 +23,7 @@ static struct interval find_extent(struct catalog *catalog, const struct lineage
     };
 }
 
-static void add_type(struct series *series, const struct lineage *lineage, const char *name)
-{
-    ARRAY_EACH (type, series->types) {
-        if (strcmp(type->name, name) == 0) {
-            return;
-        }
-    }
-    const char *unit = lineage_unit(lineage, name);
-    if (unit != NULL) {
-        ARRAY_PUSH(series->types,
-                   (struct stored_type){memory_format("%s", name), memory_format("%s", unit)});
-    }
-}
-
-static void add_sample_labels(struct series *series, struct catalog *catalog, int64_t id)
+static byte_list find_facets(struct catalog *catalog, int64_t id)
 {
     byte_list facets = {0};
     sqlite3_stmt *row = QUERY(catalog, "SELECT facets FROM strands WHERE series = ?", id);
@@ -47,12 +33,7 @@ static void add_sample_labels(struct series *series, struct catalog *catalog, in
         ARRAY_FREE(facets);
         facets = merged;
     }
-    label_set pairs = words_to_labels(text_of_bytes(facets));
-    ARRAY_EACH (pair, pairs) {
-        ARRAY_PUSH(series->sample_labels, *pair);
-    }
-    ARRAY_FREE(pairs);
-    ARRAY_FREE(facets);
+    return facets;
 }
 
 static void add_series(struct snapshot *snapshot, const struct lineage *lineage, series_list *list)
@@ -64,21 +45,10 @@ static void add_series(struct snapshot *snapshot, const struct lineage *lineage,
                starts.start, starts.end, range.start, range.end)) {
         return;
     }
-    struct series series = {
-        .id = lineage->hash,
-        .labels = labels_copy(&lineage->labels),
-        .extent = find_extent(snapshot->catalog, lineage),
-        .has_timelines = lineage->has_timelines,
-        .has_spans = lineage->has_spans,
-    };
-    ARRAY_EACH (strand, lineage->strands) {
-        add_type(&series, lineage, strand->default_type);
-        ARRAY_EACH (type, strand->types) {
-            add_type(&series, lineage, type->name);
-        }
-    }
-    add_sample_labels(&series, snapshot->catalog, lineage->id);
-    ARRAY_PUSH(*list, series);
+    byte_list facets = find_facets(snapshot->catalog, lineage->id);
+    struct interval extent = find_extent(snapshot->catalog, lineage);
+    ARRAY_PUSH(*list, lineage_describe(lineage, extent, text_of_bytes(facets)));
+    ARRAY_FREE(facets);
 }
 
 static bool list_series(struct snapshot *snapshot, const char *service, series_list *list)
@@ -124,8 +94,7 @@ static void warn_of_missing_stretches(struct snapshot *snapshot, const struct st
     block_list blocks = snapshot_list_leaves(snapshot, strand, snapshot->read.range);
     ARRAY_EACH (block, blocks) {
         if (block->kind == KIND_SUMS) {
-            snapshot_note_expired(snapshot, block->extent,
-                                  "timelines have expired, so this answer lacks them");
+            expiries_note(&snapshot->expiries, block->extent, LOSS_TIMELINES);
         } else if (block->kind != KIND_SPANS && block->state == BLOCK_LOST) {
             snapshot_warn_damaged(snapshot, block);
         }
@@ -150,30 +119,13 @@ static bool add_stretches(void *context)
     while (catalog_next(catalog, row)) {
         int64_t numbers[STRETCH_NUMBERS];
         numbers_unpack(catalog, row_bytes(row, 2), numbers, STRETCH_NUMBERS);
-        ARRAY_PUSH(*read->list, (struct stretch){
-                                    .series = lineage->hash,
-                                    .interval = {row_number(row, 0), row_number(row, 1)},
-                                    .has_scheduler = numbers[STRETCH_HAS_SCHEDULER],
-                                    .cpu = numbers[STRETCH_CPU],
-                                    .cpus = (int)numbers[STRETCH_CPUS],
-                                    .quota = numbers[STRETCH_QUOTA],
-                                    .period = numbers[STRETCH_PERIOD],
-                                    .periods = numbers[STRETCH_PERIODS],
-                                    .throttled_periods = numbers[STRETCH_THROTTLED_PERIODS],
-                                });
+        struct interval interval = {row_number(row, 0), row_number(row, 1)};
+        ARRAY_PUSH(*read->list, stretch_of(lineage->hash, interval, numbers));
     }
     ARRAY_EACH (strand, lineage->strands) {
         warn_of_missing_stretches(&read->snapshot, strand);
     }
     return true;
-}
-
-static int compare_stretches(const void *left, const void *right)
-{
-    const struct stretch *a = left;
-    const struct stretch *b = right;
-    return a->interval.start != b->interval.start ? ORDER(a->interval.start, b->interval.start)
-                                                  : ORDER(a->series, b->series);
 }
 
 bool embedded_list_stretches(struct store *store, const struct store_read *read, stretch_list *list,
@@ -182,6 +134,6 @@ bool embedded_list_stretches(struct store *store, const struct store_read *read,
     struct stretch_read stretches = {.list = list};
     bool success = snapshot_begin(&stretches.snapshot, embedded_of(store), read, error) &&
                    snapshot_each_series(&stretches.snapshot, add_stretches, &stretches);
-    ARRAY_SORT(*list, compare_stretches);
+    stretches_sort(list);
     return snapshot_end(&stretches.snapshot, success);
 }

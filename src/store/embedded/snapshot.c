@@ -9,9 +9,8 @@ bool snapshot_begin(struct snapshot *snapshot, struct embedded *store,
 {
     *snapshot = (struct snapshot){.store = store, .error = error};
     if (read != NULL) {
-        struct interval range = interval_clip(read->range, (struct interval){0, LATEST_TIME});
         snapshot->read = *read;
-        snapshot->read.range = (struct interval){range.start, MAXIMUM(range.start, range.end)};
+        snapshot->read.range = interval_storable(read->range);
     }
     pthread_mutex_lock(&store->lock);
     snapshot->commits = store->commits;
@@ -33,12 +32,7 @@ bool snapshot_begin(struct snapshot *snapshot, struct embedded *store,
 
 static void warn_of_losses(struct snapshot *snapshot)
 {
-    ARRAY_EACH (expiry, snapshot->expiries) {
-        snapshot_warn(snapshot, "Between %s and %s, %s.",
-                      units_format_time(expiry->extent.start).text,
-                      units_format_time(expiry->extent.end).text, expiry->loss);
-    }
-    ARRAY_FREE(snapshot->expiries);
+    expiries_warn(&snapshot->expiries, snapshot->read.warnings);
     if (snapshot->damaged > NAMED_DAMAGE_LIMIT) {
         snapshot_warn(snapshot,
                       "It lacks %zu more damaged segments; `corecast store check` lists them.",
@@ -79,8 +73,8 @@ static bool visit_series(struct snapshot *snapshot, int64_t hash, bool (*visit)(
     snapshot->lineage = &lineage;
     bool success = !lineage_load(&lineage, snapshot->catalog, id) || visit(context);
     if (interval_meets(snapshot->read.range, lineage.gone)) {
-        snapshot_note_expired(snapshot, interval_clip(lineage.gone, snapshot->read.range),
-                              "uploads have expired, so this answer may lack some");
+        expiries_note(&snapshot->expiries, interval_clip(lineage.gone, snapshot->read.range),
+                      LOSS_UPLOADS);
     }
     snapshot->lineage = NULL;
     lineage_free(&lineage);
@@ -144,17 +138,6 @@ void snapshot_warn_damaged(struct snapshot *snapshot, const struct block *block)
     }
 }
 
-void snapshot_note_expired(struct snapshot *snapshot, struct interval extent, const char *loss)
-{
-    ARRAY_EACH (expiry, snapshot->expiries) {
-        if (strcmp(expiry->loss, loss) == 0) {
-            expiry->extent = interval_join(expiry->extent, extent);
-            return;
-        }
-    }
-    ARRAY_PUSH(snapshot->expiries, (struct expiry){loss, extent});
-}
-
 static void report_suspect(struct embedded *store, const struct block *block)
 {
     pthread_mutex_lock(&store->lock);
@@ -169,10 +152,8 @@ enum load snapshot_load(struct snapshot *snapshot, const struct block *block,
 {
     *bundle = (struct bundle){0};
     if (block->state == BLOCK_EXPIRED) {
-        snapshot_note_expired(snapshot, block->extent,
-                              block->kind == KIND_SPANS
-                                  ? "spans have expired, so this answer lacks them"
-                                  : "timelines have expired, so this answer lacks them");
+        expiries_note(&snapshot->expiries, block->extent,
+                      block->kind == KIND_SPANS ? LOSS_SPANS : LOSS_TIMELINES);
         return LOAD_MISSING;
     }
     enum load load = LOAD_MISSING;
@@ -193,18 +174,4 @@ enum load snapshot_load(struct snapshot *snapshot, const struct block *block,
         snapshot_warn_damaged(snapshot, block);
     }
     return load;
-}
-
-int64_t snapshot_find_factor(struct snapshot *snapshot, const struct strand *strand, size_t type)
-{
-    const struct value_type *own = &strand->types.items[type];
-    const char *listed = lineage_unit(snapshot->lineage, own->name);
-    int64_t factor = 1;
-    int64_t unused = 1;
-    if (units_relate(own->unit, listed, &factor, &unused)) {
-        return factor;
-    }
-    snapshot_warn(snapshot, "%s now has '%s' in %s, so its profiles in %s were left out.",
-                  snapshot->lineage->name, own->name, listed, own->unit);
-    return 0;
 }

@@ -1,13 +1,9 @@
 // The store as it was at one moment. The files that it refers to stay until it ends.
 #pragma once
 
+#include "store/common/expiries.h"
+#include "store/embedded/lineage.h"
 #include "store/embedded/state.h"
-#include "store/embedded/strand.h"
-
-struct expiry {
-    const char *loss;
-    struct interval extent;
-};
 
 struct snapshot {
     struct embedded *store;
@@ -16,7 +12,7 @@ struct snapshot {
     struct store_read read; // its range is cut to the times that can be stored
     struct error *error;
     const struct lineage *lineage; // the series being read
-    ARRAY(struct expiry) expiries;
+    struct expiries expiries;
     size_t damaged; // how many blocks were missed
 };
 
@@ -46,10 +42,3 @@ enum load snapshot_load(struct snapshot *snapshot, const struct block *block,
 void snapshot_warn(struct snapshot *snapshot, const char *format, ...)
     __attribute__((format(printf, 2, 3)));
 void snapshot_warn_damaged(struct snapshot *snapshot, const struct block *block);
-
-// However many blocks have expired, the read gets one warning for each `loss`, a literal.
-void snapshot_note_expired(struct snapshot *snapshot, struct interval extent, const char *loss);
-
-// What brings the strand's values of a type to the unit that its series lists. It is 0, with a
-// warning, where the units are unlike.
-int64_t snapshot_find_factor(struct snapshot *snapshot, const struct strand *strand, size_t type);

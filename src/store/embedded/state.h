@@ -3,7 +3,9 @@
 
 #include <pthread.h>
 
+#include "base/calendar.h"
 #include "store/backend.h"
+#include "store/common/commit_queue.h"
 #include "store/embedded/block.h"
 #include "store/embedded/embedded.h"
 
@@ -18,6 +20,7 @@ struct embedded {
     struct embedded_options options;
     struct disk disk;
     atomic_int_fast64_t next_id;
+    struct commit_queue queue;
 
     pthread_mutex_t change_lock; // held through a change, and guards these
     struct catalog *writer;
@@ -33,8 +36,6 @@ struct embedded {
     pthread_cond_t upkeep_woken;
     pthread_cond_t upkeep_stepped;
     bool is_behind; // upkeep is, so writes wait for it
-    ARRAY(struct delivery *) waiting;
-    bool has_leader;
     ARRAY(struct catalog *) idle_readers;
     int64_t commits;
     int64_t reads;     // but for upkeep's own
@@ -43,10 +44,6 @@ struct embedded {
     block_list suspects; // found damaged, and not yet set aside
     int64_t file_bytes;  // of the files that the catalog refers to
     struct {
-        int64_t stored;
-        int64_t repeats;
-        int64_t groups;
-        int64_t failed_writes;
         int64_t compactions;
         int64_t failed_upkeep;
         int64_t damaged;
@@ -64,8 +61,6 @@ void embedded_log(const struct embedded *store, const char *format, ...)
 
 // Adds to one of `counts`.
 void embedded_count(struct embedded *store, int64_t *counter, int64_t added);
-
-int64_t monotonic_now(void);
 
 // With the lock held, waits for the condition, but no longer than this.
 void embedded_wait(struct embedded *store, pthread_cond_t *condition, int64_t longest);

@@ -1,10 +1,7 @@
-// Sums samples by stack and labels. Labels are kept while they cost little: most have a few values,
-// but one such as a request's id would make the sums as large as the samples.
+// Sums samples by stack and labels.
 #include "formats/corecast/listing.h"
+#include "store/common/requests.h"
 #include "store/embedded/pile.h"
-
-#define LABELLED_ROWS_PER_STACK 4
-#define FREE_ROWS 2048
 
 // False, with nothing changed, if a sum would overflow.
 static bool add_to_row(struct sample_table *table, size_t place, const struct table_row *row,
@@ -140,9 +137,9 @@ static void add_rows(struct pile *pile, const struct segment *segment)
 void pile_add_sums(struct pile *pile, const struct block *block, const struct bundle *bundle)
 {
     add_rows(pile, &bundle->segment);
-    size_t affordable = FREE_ROWS + LABELLED_ROWS_PER_STACK * pile->dictionary.stacks.entries.count;
-    if (!pile->lacks_labels &&
-        ((block->flags & BLOCK_LACKS_LABELS) || pile->table->rows.count > affordable)) {
+    bool is_affordable =
+        sums_afford_labels(pile->table->rows.count, pile->dictionary.stacks.entries.count);
+    if (!pile->lacks_labels && ((block->flags & BLOCK_LACKS_LABELS) || !is_affordable)) {
         drop_labels(pile);
     }
     ARRAY_EACH (part, bundle->parts) {

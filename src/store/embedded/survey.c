@@ -1,6 +1,6 @@
 #include "store/embedded/survey.h"
 
-#include "store/embedded/strand.h"
+#include "store/embedded/lineage.h"
 
 static bool check_catalog(struct survey *survey)
 {

@@ -21,7 +21,7 @@ struct round {
 
 static bool round_goes_on(struct round *round)
 {
-    bool is_late = monotonic_now() > round->deadline;
+    bool is_late = calendar_monotonic() > round->deadline;
     round->has_more |= is_late;
     return !is_late && !progress_is_cancelled(&round->store->upkeep_progress);
 }
@@ -182,10 +182,10 @@ static bool keep_to_limit(struct round *round)
 static bool run_round(struct round *round, int64_t length)
 {
     struct embedded *store = round->store;
-    round->deadline = monotonic_now() + length;
+    round->deadline = calendar_monotonic() + length;
     bool has_expired = expire(round);
     bool has_room = keep_to_limit(round);
-    round->deadline = monotonic_now() + length;
+    round->deadline = calendar_monotonic() + length;
     bool success = set_aside_suspects(store, round->error) && do_chores(round) &&
                    set_aside_suspects(store, round->error) && forget_chores(round);
     graves_sweep(store);
@@ -313,7 +313,7 @@ void upkeep_stop(struct embedded *store)
     // A moment's work leaves the folder small. Whatever remains is done after the next start.
     struct error unused;
     struct round round = {store, store->options.clock() + CHORE_LONGEST_WAIT,
-                          monotonic_now() + ROUND_LENGTH, false, &unused};
+                          calendar_monotonic() + ROUND_LENGTH, false, &unused};
     store->is_closing = false;
     if (set_aside_suspects(store, &unused) && do_chores(&round) && !round.has_more) {
         space_reclaim(store, 0, &unused);

@@ -1,20 +1,13 @@
-// Group commit. Each caller encodes its own uploads and joins a queue. Whoever finds no leader
-// files the whole queue in one transaction, so that one sync serves all that came during the last.
-#include "base/waiting.h"
+// Each caller encodes its own uploads. A whole group of them is then filed in one transaction.
+#include "store/common/limits.h"
 #include "store/embedded/chores.h"
 #include "store/embedded/parcel.h"
-#include "store/embedded/words.h"
 
-#define SHAPE_LIMIT 1024 // of one series
 #define LONGEST_PAUSE (200 * MILLISECOND)
 
 struct delivery {
+    struct writer writer;
     ARRAY(struct parcel) parcels;
-    struct write_result result;
-    struct error *error;
-    bool has_failed;
-    bool is_done;
-    pthread_cond_t woken;
 };
 
 static bool same_bytes(struct text one, byte_list other)
@@ -35,10 +28,10 @@ static bool find_series(struct change *change, const struct parcel *parcel, stru
     struct embedded *store = change->store;
     struct catalog *catalog = change->catalog;
     sqlite3_stmt *row = QUERY(catalog, "SELECT id, labels FROM series WHERE hash = ?",
-                              (int64_t)labels_hash(&parcel->upload->labels));
+                              (int64_t)labels_hash(&parcel->manifest.upload->labels));
     if (catalog_next(catalog, row)) {
         address->series = row_number(row, 0);
-        bool is_same = same_bytes(row_bytes(row, 1), parcel->labels);
+        bool is_same = same_bytes(row_bytes(row, 1), parcel->manifest.labels);
         sqlite3_reset(row);
         return is_same || error_set(error, "Add a label, or change one.",
                                     "the labels have the same hash as another series'");
@@ -47,25 +40,18 @@ static bool find_series(struct change *change, const struct parcel *parcel, stru
         store->series_count = catalog_ask(catalog, "SELECT count(*) FROM series");
     }
     return (size_t)store->series_count < store->options.series_limit ||
-           error_set(
-               error, "Leave out labels whose values keep changing, or raise the server's limit.",
-               "the store has reached its limit of %zu series", store->options.series_limit) ||
-           error_mark(error, ERROR_TOO_LARGE);
+           limits_refuse_series(store->options.series_limit, error);
 }
 
 static bool grow_facets(struct text known, const struct parcel *parcel, struct address *address,
                         struct error *error)
 {
-    if (parcel->facets.count == 0 || same_bytes(known, parcel->facets)) {
+    if (parcel->manifest.facets.count == 0 || same_bytes(known, parcel->manifest.facets)) {
         return true;
     }
-    bool fits = facets_merge(known, text_of_bytes(parcel->facets), &address->facets);
+    bool fits = facets_merge(known, text_of_bytes(parcel->manifest.facets), &address->facets);
     address->facets.count = same_bytes(known, address->facets) ? 0 : address->facets.count;
-    return fits ||
-           error_set(error, "Keep what varies in the labels' values, and out of their names.",
-                     "the samples of one series have labels of more than %d names",
-                     SAMPLE_LABEL_KEY_LIMIT) ||
-           error_mark(error, ERROR_TOO_LARGE);
+    return fits || facets_refuse(error);
 }
 
 static bool find_strand(struct catalog *catalog, const struct parcel *parcel,
@@ -73,7 +59,7 @@ static bool find_strand(struct catalog *catalog, const struct parcel *parcel,
 {
     sqlite3_stmt *row = QUERY(
         catalog, "SELECT id, facets FROM strands WHERE series = ? AND shape = ?", address->series);
-    catalog_bind(row, 2, text_of_bytes(parcel->shape));
+    catalog_bind(row, 2, text_of_bytes(parcel->manifest.shape));
     if (catalog_next(catalog, row)) {
         address->strand = row_number(row, 0);
         bool success = grow_facets(row_bytes(row, 1), parcel, address, error);
@@ -82,9 +68,7 @@ static bool find_strand(struct catalog *catalog, const struct parcel *parcel,
     }
     if (FETCH(catalog, "SELECT count(*) FROM strands WHERE series = ?", address->series) >=
         SHAPE_LIMIT) {
-        error_set(error, "Give each host and each kind of profile a label of its own.",
-                  "one series has more than %d combinations of host and types", SHAPE_LIMIT);
-        return error_mark(error, ERROR_TOO_LARGE);
+        return limits_refuse_shape(error);
     }
     return grow_facets(text_of(""), parcel, address, error);
 }
@@ -93,20 +77,20 @@ static void make_address(struct change *change, const struct parcel *parcel,
                          struct address *address)
 {
     struct catalog *catalog = change->catalog;
-    const label_set *labels = &parcel->upload->labels;
+    const label_set *labels = &parcel->manifest.upload->labels;
     if (address->series == 0) {
         sqlite3_stmt *insert =
             QUERY(catalog, "INSERT INTO series VALUES (NULL, ?, 0, 0, 0, 0, ?, ?)",
                   (int64_t)labels_hash(labels));
         catalog_bind(insert, 2, text_of(labels_get(labels, LABEL_SERVICE)));
-        catalog_bind(insert, 3, text_of_bytes(parcel->labels));
+        catalog_bind(insert, 3, text_of_bytes(parcel->manifest.labels));
         change->store->series_count += catalog_finish(catalog, insert);
         address->series = sqlite3_last_insert_rowid(catalog->database);
     }
     if (address->strand == 0) {
         sqlite3_stmt *insert =
             QUERY(catalog, "INSERT INTO strands VALUES (NULL, ?, ?, NULL)", address->series);
-        catalog_bind(insert, 2, text_of_bytes(parcel->shape));
+        catalog_bind(insert, 2, text_of_bytes(parcel->manifest.shape));
         catalog_finish(catalog, insert);
         address->strand = sqlite3_last_insert_rowid(catalog->database);
     }
@@ -122,13 +106,13 @@ static void insert_parcel(struct change *change, struct parcel *parcel,
                           const struct address *address)
 {
     struct catalog *catalog = change->catalog;
-    struct interval interval = parcel->upload->interval;
-    int64_t early = interval.start - parcel->extent.start;
-    int64_t last = parcel->extent.end - 1;
+    struct interval interval = parcel->manifest.upload->interval;
+    int64_t early = interval.start - parcel->manifest.extent.start;
+    int64_t last = parcel->manifest.extent.end - 1;
     sqlite3_stmt *insert =
         QUERY(catalog, "INSERT INTO uploads VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", address->series,
-              interval.start, parcel->key, address->strand, interval.end - interval.start,
-              parcel->gaps, early, last - interval.end);
+              interval.start, parcel->manifest.key, address->strand, interval.end - interval.start,
+              parcel->manifest.parts[KIND_SAMPLES].gaps, early, last - interval.end);
     catalog_bind(insert, 9, text_of_bytes(parcel->totals));
     catalog_bind(insert, 10, text_of_bytes(parcel->stretch));
     catalog_finish(catalog, insert);
@@ -165,7 +149,7 @@ static bool file_parcel(struct change *change, struct parcel *parcel, struct wri
         return false;
     }
     if (FETCH(change->catalog, "SELECT 1 FROM uploads WHERE series = ? AND start = ? AND key = ?",
-              address.series, parcel->upload->interval.start, parcel->key)) {
+              address.series, parcel->manifest.upload->interval.start, parcel->manifest.key)) {
         result->repeats++;
         return true;
     }
@@ -179,91 +163,50 @@ static bool file_parcel(struct change *change, struct parcel *parcel, struct wri
     return success;
 }
 
-static void commit_group(struct embedded *store, struct delivery **group, size_t count)
+static bool commit_group(struct store *base, const writer_list *group, struct error *error)
 {
-    struct error error;
-    bool success = disk_check_room(&store->disk, &error);
-    if (success) {
-        struct change change = change_begin(store);
-        for (size_t index = 0; index < count; index++) {
-            struct delivery *delivery = group[index];
-            // A parcel that passes a limit doesn't keep out those after it.
-            ARRAY_EACH (parcel, delivery->parcels) {
-                delivery->has_failed |=
-                    !file_parcel(&change, parcel, &delivery->result, delivery->error);
-            }
+    struct embedded *store = embedded_of(base);
+    if (!disk_check_room(&store->disk, error)) {
+        return false;
+    }
+    struct change change = change_begin(store);
+    ARRAY_EACH (member, *group) {
+        struct writer *writer = *member;
+        // A parcel that passes a limit doesn't keep out those after it.
+        ARRAY_EACH (parcel, ((struct delivery *)writer)->parcels) {
+            writer->has_failed |= !file_parcel(&change, parcel, &writer->result, writer->error);
         }
-        success = change_commit(&change, &error);
     }
-    for (size_t index = 0; !success && index < count; index++) {
-        *group[index]->error = error;
-        group[index]->result = (struct write_result){0};
-        group[index]->has_failed = true;
-    }
+    return change_commit(&change, error);
 }
 
-// Called with the lock held.
-static void lead(struct embedded *store)
+// Uploads that outran compaction would fill the disk, and slow every read.
+static void wait_for_upkeep(struct store *base)
 {
-    store->has_leader = true;
+    struct embedded *store = embedded_of(base);
+    pthread_mutex_lock(&store->lock);
     if (store->is_behind) {
-        // Uploads that outran compaction would fill the disk, and slow every read.
         embedded_wait(store, &store->upkeep_stepped, LONGEST_PAUSE);
     }
-    __typeof__(store->waiting) group = store->waiting;
-    store->waiting = (__typeof__(group)){0};
     pthread_mutex_unlock(&store->lock);
-    commit_group(store, group.items, group.count);
-    pthread_mutex_lock(&store->lock);
-    store->has_leader = false;
-    store->counts.groups++;
-    if (store->waiting.count > 0) {
-        pthread_cond_signal(&store->waiting.items[0]->woken);
-    }
-    ARRAY_EACH (member, group) {
-        struct delivery *delivery = *member;
-        store->counts.stored += (int64_t)delivery->result.stored;
-        store->counts.repeats += (int64_t)delivery->result.repeats;
-        store->counts.failed_writes += delivery->has_failed;
-        delivery->is_done = true;
-        pthread_cond_signal(&delivery->woken);
-    }
-    ARRAY_FREE(group);
-}
-
-static bool deliver(struct embedded *store, struct delivery *delivery)
-{
-    waiting_begin();
-    pthread_mutex_lock(&store->lock);
-    ARRAY_PUSH(store->waiting, delivery);
-    while (!delivery->is_done) {
-        if (store->has_leader) {
-            pthread_cond_wait(&delivery->woken, &store->lock);
-        } else {
-            lead(store);
-        }
-    }
-    pthread_mutex_unlock(&store->lock);
-    return !delivery->has_failed;
 }
 
 bool embedded_write(struct store *base, const struct upload *uploads, size_t count,
                     struct write_result *result, struct error *error)
 {
+    static const struct committer committer = {wait_for_upkeep, commit_group};
     struct embedded *store = embedded_of(base);
-    struct delivery delivery = {.parcels = {NEW(struct parcel, count), count, count},
-                                .error = error,
-                                .woken = PTHREAD_COND_INITIALIZER};
+    struct delivery delivery = {{.error = error}, {NEW(struct parcel, count), count, count}};
     bool success = true;
     for (size_t index = 0; success && index < count; index++) {
         success = parcel_pack(&delivery.parcels.items[index], store, &uploads[index], error);
     }
-    success = success && (count == 0 || deliver(store, &delivery));
-    *result = delivery.result;
+    success = success &&
+              (count == 0 || commit_queue_join(&store->queue, &committer, base, &delivery.writer));
+    *result = delivery.writer.result;
     ARRAY_EACH (parcel, delivery.parcels) {
         parcel_free(parcel, store);
     }
     ARRAY_FREE(delivery.parcels);
-    pthread_cond_destroy(&delivery.woken);
     return success;
 }

@@ -1,4 +1,4 @@
-#include "store/embedded/strand.h"
+#include "store/common/strand.h"
 
 void shape_of_upload(const struct upload *upload, byte_list *shape)
 {
@@ -18,7 +18,7 @@ void shape_of_upload(const struct upload *upload, byte_list *shape)
     }
 }
 
-static bool strand_parse(struct strand *strand, struct text shape)
+bool strand_parse(struct strand *strand, struct text shape)
 {
     strand->shape = NEW(char, shape.size);
     struct text words = {memcpy(strand->shape, shape.start, shape.size), shape.size};
@@ -34,39 +34,6 @@ static bool strand_parse(struct strand *strand, struct text shape)
         ARRAY_PUSH(strand->types, type);
     }
     return strand->default_type != NULL;
-}
-
-bool lineage_load(struct lineage *lineage, struct catalog *catalog, int64_t id)
-{
-    *lineage = (struct lineage){.id = id};
-    sqlite3_stmt *row = QUERY(catalog,
-                              "SELECT hash, early, late, has_timelines, has_spans, labels,"
-                              " first, last + 1 FROM series LEFT JOIN losses"
-                              " ON losses.service = ifnull(series.service, '') WHERE id = ?",
-                              id);
-    if (!catalog_next(catalog, row)) {
-        return false;
-    }
-    lineage->hash = (uint64_t)row_number(row, 0);
-    lineage->early = CLAMP(row_number(row, 1), 0, LATEST_TIME);
-    lineage->late = CLAMP(row_number(row, 2), 0, LATEST_TIME);
-    lineage->has_timelines = row_number(row, 3);
-    lineage->has_spans = row_number(row, 4);
-    lineage->labels = words_to_labels(row_bytes(row, 5));
-    lineage->gone = (struct interval){row_number(row, 6), row_number(row, 7)};
-    lineage->name = labels_format(&lineage->labels);
-    sqlite3_reset(row);
-    row = QUERY(catalog, "SELECT id, shape FROM strands WHERE series = ? ORDER BY id DESC", id);
-    while (catalog_next(catalog, row)) {
-        ARRAY_PUSH(lineage->strands, (struct strand){.id = row_number(row, 0)});
-        if (!strand_parse(&ARRAY_LAST(lineage->strands), row_bytes(row, 1))) {
-            catalog_refuse(catalog);
-        }
-    }
-    if (labels_hash(&lineage->labels) != lineage->hash) {
-        catalog_refuse(catalog);
-    }
-    return catalog->status == SQLITE_OK;
 }
 
 void lineage_free(struct lineage *lineage)
@@ -116,4 +83,62 @@ const char *lineage_unit(const struct lineage *lineage, const char *type)
         }
     }
     return finest;
+}
+
+int64_t lineage_find_factor(const struct lineage *lineage, const struct strand *strand, size_t type,
+                            note_list *warnings)
+{
+    if (type == SIZE_MAX) {
+        return 0;
+    }
+    const struct value_type *own = &strand->types.items[type];
+    const char *listed = lineage_unit(lineage, own->name);
+    int64_t factor = 1;
+    int64_t unused = 1;
+    if (units_relate(own->unit, listed, &factor, &unused)) {
+        return factor;
+    }
+    if (warnings != NULL) {
+        notes_add(warnings, "%s now has '%s' in %s, so its profiles in %s were left out.",
+                  lineage->name, own->name, listed, own->unit);
+    }
+    return 0;
+}
+
+static void add_type(struct series *series, const struct lineage *lineage, const char *name)
+{
+    ARRAY_EACH (type, series->types) {
+        if (strcmp(type->name, name) == 0) {
+            return;
+        }
+    }
+    const char *unit = lineage_unit(lineage, name);
+    if (unit != NULL) {
+        ARRAY_PUSH(series->types,
+                   (struct stored_type){memory_format("%s", name), memory_format("%s", unit)});
+    }
+}
+
+struct series lineage_describe(const struct lineage *lineage, struct interval extent,
+                               struct text facets)
+{
+    struct series series = {
+        .id = lineage->hash,
+        .labels = labels_copy(&lineage->labels),
+        .extent = extent,
+        .has_timelines = lineage->has_timelines,
+        .has_spans = lineage->has_spans,
+    };
+    ARRAY_EACH (strand, lineage->strands) {
+        add_type(&series, lineage, strand->default_type);
+        ARRAY_EACH (type, strand->types) {
+            add_type(&series, lineage, type->name);
+        }
+    }
+    label_set pairs = words_to_labels(facets);
+    ARRAY_EACH (pair, pairs) {
+        ARRAY_PUSH(series.sample_labels, *pair);
+    }
+    ARRAY_FREE(pairs);
+    return series;
 }

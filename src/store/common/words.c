@@ -1,8 +1,6 @@
-#include "store/embedded/words.h"
+#include "store/common/words.h"
 
-// Past either, a key gets the value "" instead.
-#define LISTED_VALUE_LIMIT 100
-#define LISTED_VALUE_SIZE_LIMIT 256
+#define LISTED_VALUE_SIZE_LIMIT 256 // a longer one is listed as ""
 
 struct facet {
     const char *name;
@@ -124,4 +122,12 @@ bool facets_merge(struct text one, struct text other, byte_list *merged)
         ARRAY_PUSH(list, pair);
     }
     return write_facets(&list, merged) <= SAMPLE_LABEL_KEY_LIMIT;
+}
+
+bool facets_refuse(struct error *error)
+{
+    error_set(error, "Keep what varies in the labels' values, and out of their names.",
+              "the samples of one series have labels of more than %d names",
+              SAMPLE_LABEL_KEY_LIMIT);
+    return error_mark(error, ERROR_TOO_LARGE);
 }

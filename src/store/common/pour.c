@@ -1,4 +1,14 @@
-#include "store/embedded/pour.h"
+#include "store/common/pour.h"
+
+static struct labelled_sample find_listed(const void *listing, size_t row, int64_t *values)
+{
+    return listing_sample(listing, row, values);
+}
+
+struct row_source rows_of_listing(const struct listing *listing)
+{
+    return (struct row_source){find_listed, listing};
+}
 
 static bool portion_is_in(const struct pour *pour, const struct portion *portion)
 {
@@ -8,7 +18,7 @@ static bool portion_is_in(const struct pour *pour, const struct portion *portion
     }
     int64_t values[TABLE_TYPE_LIMIT];
     for (int64_t row = 0; (part->flags & PART_SPREADS) && row < part->rows; row++) {
-        struct labelled_sample sample = listing_sample(pour->listing, portion->first + row, values);
+        struct labelled_sample sample = portion_sample(portion, row, values);
         if (sample.timed && interval_has(pour->range, sample.time)) {
             return true;
         }
@@ -22,13 +32,13 @@ static const char *keep_text(struct dictionary *dictionary, const char *text)
     return dictionary_string(dictionary, dictionary_add_text(dictionary, text));
 }
 
-static struct sample_source describe_strand(const struct pour *pour)
+struct sample_source pour_describe(const struct pour *pour)
 {
     const struct strand *strand = pour->strand;
     bool has_all = pour->type == SIZE_MAX;
     size_t preferred = strand_find_type(strand, strand->default_type);
     return (struct sample_source){
-        .name = keep_text(pour->dictionary, pour->snapshot->lineage->name),
+        .name = keep_text(pour->dictionary, pour->lineage->name),
         .format = "corecast",
         .types = strand->types.items + (has_all ? 0 : pour->type),
         .type_count = has_all ? strand->types.count : 1,
@@ -62,7 +72,7 @@ static void pour_rows(const struct pour *pour, const struct portion *portion)
 {
     int64_t values[TABLE_TYPE_LIMIT];
     for (int64_t row = 0; row < portion->part->rows; row++) {
-        struct labelled_sample sample = listing_sample(pour->listing, portion->first + row, values);
+        struct labelled_sample sample = portion_sample(portion, row, values);
         if (!interval_has(pour->range, sample.timed ? sample.time : portion->part->start)) {
             continue;
         }
@@ -76,9 +86,10 @@ static void pour_rows(const struct pour *pour, const struct portion *portion)
     }
 }
 
-bool pour_source(const struct pour *pour, const struct portion *portions, size_t count)
+bool pour_source(const struct pour *pour, const struct portion *portions, size_t count,
+                 struct error *error)
 {
-    struct sample_source source = describe_strand(pour);
+    struct sample_source source = pour_describe(pour);
     ARRAY(struct portion) inside = {0};
     for (size_t index = 0; index < count; index++) {
         if (portion_is_in(pour, &portions[index])) {
@@ -87,7 +98,6 @@ bool pour_source(const struct pour *pour, const struct portion *portions, size_t
         }
     }
     const struct sample_sink *sink = pour->sink;
-    struct error *error = pour->snapshot->error;
     bool success = inside.count == 0 || sink->begin(sink->context, &source, error);
     for (size_t index = 0; success && index < inside.count; index++) {
         pour_rows(pour, &inside.items[index]);

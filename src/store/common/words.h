@@ -1,11 +1,17 @@
-// How the catalog keeps lists of text: each word is followed by a NUL.
+// How a store keeps lists of text: each word is followed by a NUL.
 #pragma once
 
+#include "formats/corecast/envelope.h"
 #include "profile/sample_table.h"
-#include "store/embedded/catalog.h"
 #include "store/labels.h"
 
 #define SAMPLE_LABEL_KEY_LIMIT 256
+#define LISTED_VALUE_LIMIT 100 // past it, a key gets the value "" too
+
+static inline struct text text_of_bytes(byte_list bytes)
+{
+    return (struct text){bytes.count > 0 ? bytes.items : "", bytes.count};
+}
 
 void words_add(byte_list *words, const char *word);
 
@@ -21,3 +27,6 @@ void facets_of_table(const struct sample_table *table, byte_list *facets);
 
 // Fills an empty list with both. False if they have too many keys.
 bool facets_merge(struct text one, struct text other, byte_list *merged);
+
+// The error for that. It returns false.
+bool facets_refuse(struct error *error);

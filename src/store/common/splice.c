@@ -1,6 +1,6 @@
-#include "store/embedded/splice.h"
+#include "store/common/splice.h"
 
-#include "store/embedded/levels.h"
+#include "store/common/times.h"
 
 #define KEEP_WITHIN(array, range)                                                                  \
     do {                                                                                           \

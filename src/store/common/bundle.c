@@ -1,7 +1,7 @@
-#include "store/embedded/bundle.h"
+#include "store/common/bundle.h"
 
 #include "formats/corecast/table_bytes.h"
-#include "store/embedded/levels.h"
+#include "store/common/times.h"
 
 #define PARTS_TAG 64
 #define PART_COLUMNS (sizeof(struct part) / sizeof(int64_t))

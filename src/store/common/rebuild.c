@@ -1,4 +1,4 @@
-#include "store/embedded/rebuild.h"
+#include "store/common/rebuild.h"
 
 #include <string.h>
 

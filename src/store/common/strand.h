@@ -1,8 +1,8 @@
 // A strand is the uploads of a series that have one shape: the same types, host and blind spot.
 #pragma once
 
-#include "store/embedded/levels.h"
-#include "store/embedded/words.h"
+#include "store/common/times.h"
+#include "store/common/words.h"
 #include "store/store.h"
 
 struct strand {
@@ -30,8 +30,9 @@ struct lineage {
 
 void shape_of_upload(const struct upload *upload, byte_list *shape);
 
-// False if there is no such series. Free it whatever the result.
-bool lineage_load(struct lineage *lineage, struct catalog *catalog, int64_t id);
+// False if the shape is damaged. It is freed with its lineage, whatever the result.
+bool strand_parse(struct strand *strand, struct text shape);
+
 void lineage_free(struct lineage *lineage);
 
 // When the uploads that reach into a range may start, and in which hours.
@@ -43,3 +44,12 @@ const char *lineage_unit(const struct lineage *lineage, const char *type);
 
 // The type's place among the strand's, or SIZE_MAX.
 size_t strand_find_type(const struct strand *strand, const char *type);
+
+// What brings the strand's values of a type to the unit that its series lists. It is 0 for
+// SIZE_MAX, and with a warning where the units are unlike. `warnings` may be NULL.
+int64_t lineage_find_factor(const struct lineage *lineage, const struct strand *strand, size_t type,
+                            note_list *warnings);
+
+// As a store lists it. `facets` are those of all its strands.
+struct series lineage_describe(const struct lineage *lineage, struct interval extent,
+                               struct text facets);
