@@ -2,8 +2,7 @@
 
 #include "runtime/fit.h"
 
-#define CLIFF_PROCESSORS 2   // with fewer, .NET and the JVM take their collector of one thread
-#define MOST_SPARE_WORKERS 2 // .NET's pool keeps trying a few threads more than it has processors
+#define CLIFF_PROCESSORS 2 // with fewer, .NET and the JVM take their collector of one thread
 
 static struct runtime_process process_under(enum runtime_kind kind, const struct limit *limit)
 {
@@ -99,9 +98,10 @@ struct lane_sizes restart_lanes(const struct instance *instance,
     struct lane_sizes sizes = {.places[SIZING_HANDLERS] = choice->processors};
     if (instance->study.sighting.kind == RUNTIME_DOTNET) {
         // No more than today's replay has, or a smaller size would seem to queue less.
-        int spare = CLAMP(instance->model.discipline.places - choice->processors, 0,
-                          (int)(draw % (MOST_SPARE_WORKERS + 1)));
-        sizes.places[SIZING_HANDLERS] += spare;
+        int today = instance->model.discipline.places;
+        int spare = (int)(draw % (MOST_SPARE_WORKERS + 1));
+        sizes.places[SIZING_HANDLERS] +=
+            today == 0 ? spare : CLAMP(today - choice->processors, 0, spare);
     }
     if (choice->collector != COLLECTOR_NONE) {
         // A collector with no threads of its own still works on one.

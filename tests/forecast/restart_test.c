@@ -187,6 +187,55 @@ static void go_runs_as_many_handlers_as_it_has_processors(void **state)
     }
 }
 
+// Tasks that begin on one thread, wait, and end on the other. None ever has to queue.
+static struct instance *model_tasks(struct scene *scene, const char *name)
+{
+    uint32_t threads[] = {scene_thread(scene, SCENE_PID, name),
+                          scene_thread(scene, SCENE_PID + 1, name)};
+    for (int index = 0; index < 400; index++) {
+        double start = 25 * index + (index % 2 == 0 ? 20 : 0);
+        scene_run(scene, threads[index / 2 % 2], start, start + 2, NO_ID);
+        scene_run(scene, threads[1 - index / 2 % 2], start + 10, start + 12, NO_ID);
+        scene_request(scene, "GET /a", start, start, start + 12, 0);
+    }
+    scene_cut(scene, 0, 10050);
+    assert_false(scene_model(scene)->study->dedicated);
+    return scene->instances.items;
+}
+
+static void dotnets_pool_takes_timers_first_and_has_no_turns(void **state)
+{
+    const struct discipline *found = &model_tasks(*state, ".NET TP Worker")->model.discipline;
+    assert_int_equal(found->order, ORDER_TIMERS_FIRST);
+    assert_int_equal(found->turn, 0);
+}
+
+static void a_runtime_beside_the_handlers_does_not_give_them_its_order(void **state)
+{
+    struct scene *scene = *state;
+    name_thread(scene, ".NET Finalizer");
+    const struct instance *instance = model_tasks(scene, "worker");
+    assert_int_equal(instance->study.sighting.kind, RUNTIME_DOTNET);
+    assert_true(instance->model.discipline.turn > 0);
+}
+
+static void dotnets_spare_workers_are_no_more_than_todays_replay_has(void **state)
+{
+    struct scene *scene = *state;
+    struct instance *instance = model_tasks(scene, ".NET TP Worker");
+    const struct {
+        int today; // 0 for no limit
+        int restarted;
+    } pools[] = {{1, 1}, {2, 2}, {6, 3}, {0, 3}};
+    struct runtime_choice choice = {.processors = 1};
+    for (size_t index = 0; index < COUNT_OF(pools); index++) {
+        instance->model.discipline.places = pools[index].today;
+        struct lane_sizes sizes =
+            restart_lanes(instance, &scene->options, &choice, MOST_SPARE_WORKERS);
+        assert_int_equal(sizes.places[SIZING_HANDLERS], pools[index].restarted);
+    }
+}
+
 static double interval_width(const struct candidate *size)
 {
     return size->latency.high[STATISTIC_P99] / size->latency.low[STATISTIC_P99];
@@ -217,6 +266,9 @@ int main(void)
         SCENE_TEST(a_pause_is_shared_by_the_new_threads),
         SCENE_TEST(what_one_thread_did_alone_is_not_shared),
         SCENE_TEST(go_runs_as_many_handlers_as_it_has_processors),
+        SCENE_TEST(dotnets_pool_takes_timers_first_and_has_no_turns),
+        SCENE_TEST(a_runtime_beside_the_handlers_does_not_give_them_its_order),
+        SCENE_TEST(dotnets_spare_workers_are_no_more_than_todays_replay_has),
         SCENE_TEST(a_cliff_widens_the_interval),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

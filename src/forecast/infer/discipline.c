@@ -136,16 +136,55 @@ static void enter_dedicated(struct contest *contest)
     enter(contest, (struct discipline){.places = 1}, WIDE_LEAD);
 }
 
+// The runtime whose own scheduler runs the handlers. It may be only a neighbour in the cgroup.
+static enum runtime_kind scheduling_runtime(const struct study *study)
+{
+    const struct sighting *sighting = &study->sighting;
+    for (size_t thread = 0; thread < study->activity->track_count; thread++) {
+        bool is_its_own = study->timeline->threads.items[thread].pid == sighting->pid &&
+                          (sighting->kind == RUNTIME_GO || sighting->duties[thread] == DUTY_WORKER);
+        if (study->roles[thread] == ROLE_SERVING && !is_its_own) {
+            return RUNTIME_UNKNOWN;
+        }
+    }
+    return sighting->kind;
+}
+
+// With cores to spare, little queues and all orders fit much alike, so what is known of the runtime
+// comes first. Returns whether anything is.
+static bool enter_known(struct contest *contest)
+{
+    const struct study *study = contest->study;
+    struct discipline known = {.places = study->parallelism, .order = ORDER_TIMERS_FIRST};
+    switch (scheduling_runtime(study)) {
+    case RUNTIME_GO:
+        known.turn = SCHEDULER_TURN;
+        enter(contest, known, 0);
+        return true;
+    case RUNTIME_DOTNET:
+        // Its pool gives timers priority, and never interrupts a task.
+        for (int spare = 0; spare <= MOST_SPARE_WORKERS; spare++, known.places++) {
+            if (spare == 0 || known.places <= study->role_counts[ROLE_SERVING]) {
+                enter(contest, known, 0);
+            }
+        }
+        return true;
+    default:
+        return false;
+    }
+}
+
 static void enter_shared(struct contest *contest)
 {
     const struct study *study = contest->study;
     int places = study->parallelism;
+    bool is_known = enter_known(contest);
     // Stand-ins queue less than the requests that they stand for, which flatters slow disciplines.
-    double lead = study_is_sparse(study) ? WIDE_LEAD : LEAD;
+    double lead = is_known || study_is_sparse(study) ? WIDE_LEAD : LEAD;
     bool several = study->role_counts[ROLE_SERVING] > 1;
     if (several && study->pinned) {
         enter(contest, (struct discipline){.places = places, .loops = true, .order = ORDER_ROUNDS},
-              0);
+              is_known ? WIDE_LEAD : 0);
     }
     if (several) {
         enter(contest,

@@ -4,6 +4,8 @@
 #include "forecast/infer/entries.h"
 #include "forecast/replay/replay.h"
 
+#define MOST_SPARE_WORKERS 2 // .NET's pool keeps trying a few threads more than it has processors
+
 enum locking {
     LOCKING_NONE,
     LOCKING_WORK,         // each endpoint's part of its CPU time, but not waits inside that part
