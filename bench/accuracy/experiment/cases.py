@@ -31,6 +31,7 @@ class Case:
     limits: tuple[Limit, ...] = (Limit("quota", 0.7), Limit("quota", 0.5), Limit("cpuset", 1))
     recorded_under: Limit | None = None
     warm_up_seconds: float = 1
+    warm_ups: int = 1  # Each opens and closes its connections, as a run does.
     # Before its warm-up it gets PRIMING, or its compiler would still be at work in the first runs.
     primed: bool = False
     # A thread or process serves one request and ends: often too soon to be sampled.
@@ -106,7 +107,7 @@ RESTART_LIMITS = (Limit("quota", 1.1), Limit("quota", 0.7), Limit("cpuset", 1))
 RESTART_CASES = {
     "dotnet-restart": Case(
         "dotnet", ROUNDS, Load(seed=17, rate=50, burst_factor=5, burst_ms=220, gap_ms=1400),
-        RESTART_LIMITS, warm_up_seconds=4, restarts=True),
+        RESTART_LIMITS, warm_up_seconds=3, warm_ups=3, restarts=True),
     "java-restart": Case(
         "java-defaults", ROUNDS, Load(seed=18, rate=50, burst_factor=5, burst_ms=250, gap_ms=1500),
         RESTART_LIMITS, warm_up_seconds=2, primed=True, restarts=True),

@@ -117,6 +117,15 @@ def _service(case: Case, cgroup: Cgroup, build: Path) -> AbstractContextManager[
     return programs.running(programs.build_service(case.runtime, build), case, cgroup)
 
 
+def _prime(load: list[str], cgroup: Cgroup, limit: Limit | None) -> None:
+    """The runtime has chosen its threads by now. The limit is lifted, or it would hold the compiler
+    back, and this start would be colder than the recorded one."""
+    cgroup.resize(None)
+    for _ in range(PRIMING_ROUNDS):
+        measure(load, cgroup, PRIMING_SECONDS)
+    cgroup.resize(limit)
+
+
 @contextmanager
 def _started(name: str, case: Case, settings: Settings, limit: Limit | None) -> Iterator[Trial]:
     """A new process of the service, started and warmed up under the limit."""
@@ -126,11 +135,11 @@ def _started(name: str, case: Case, settings: Settings, limit: Limit | None) -> 
         with _alone(settings.lock):
             generator = programs.build_generator(case.runtime, settings.build)
             port = stack.enter_context(_service(case, cgroup, settings.build))
-            for _ in range(PRIMING_ROUNDS if case.primed else 0):
-                measure(load_command(generator, replace(case, load=PRIMING), port), cgroup,
-                        PRIMING_SECONDS)
+            if case.primed:
+                _prime(load_command(generator, replace(case, load=PRIMING), port), cgroup, limit)
             load = load_command(generator, case, port)
-            measure(load, cgroup, case.warm_up_seconds, traffic=2)
+            for _ in range(case.warm_ups):
+                measure(load, cgroup, case.warm_up_seconds, traffic=2)
         yield Trial(name, settings, cgroup, load)
 
 
