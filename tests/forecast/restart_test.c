@@ -203,10 +203,10 @@ static struct instance *model_tasks(struct scene *scene, const char *name)
     return scene->instances.items;
 }
 
-static void dotnets_pool_takes_timers_first_and_has_no_turns(void **state)
+static void dotnets_pool_runs_tasks_in_order_and_has_no_turns(void **state)
 {
     const struct discipline *found = &model_tasks(*state, ".NET TP Worker")->model.discipline;
-    assert_int_equal(found->order, ORDER_TIMERS_FIRST);
+    assert_int_equal(found->order, ORDER_ARRIVAL);
     assert_int_equal(found->turn, 0);
 }
 
@@ -266,7 +266,7 @@ int main(void)
         SCENE_TEST(a_pause_is_shared_by_the_new_threads),
         SCENE_TEST(what_one_thread_did_alone_is_not_shared),
         SCENE_TEST(go_runs_as_many_handlers_as_it_has_processors),
-        SCENE_TEST(dotnets_pool_takes_timers_first_and_has_no_turns),
+        SCENE_TEST(dotnets_pool_runs_tasks_in_order_and_has_no_turns),
         SCENE_TEST(a_runtime_beside_the_handlers_does_not_give_them_its_order),
         SCENE_TEST(dotnets_spare_workers_are_no_more_than_todays_replay_has),
         SCENE_TEST(a_cliff_widens_the_interval),

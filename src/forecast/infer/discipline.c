@@ -155,14 +155,15 @@ static enum runtime_kind scheduling_runtime(const struct study *study)
 static bool enter_known(struct contest *contest)
 {
     const struct study *study = contest->study;
-    struct discipline known = {.places = study->parallelism, .order = ORDER_TIMERS_FIRST};
+    struct discipline known = {.places = study->parallelism};
     switch (scheduling_runtime(study)) {
     case RUNTIME_GO:
         known.turn = SCHEDULER_TURN;
+        known.order = ORDER_TIMERS_FIRST;
         enter(contest, known, 0);
         return true;
     case RUNTIME_DOTNET:
-        // Its pool gives timers priority, and never interrupts a task.
+        // Its pool never interrupts a task. Of timers that are due together, all but one queue.
         for (int spare = 0; spare <= MOST_SPARE_WORKERS; spare++, known.places++) {
             if (spare == 0 || known.places <= study->role_counts[ROLE_SERVING]) {
                 enter(contest, known, 0);

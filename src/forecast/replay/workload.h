@@ -31,7 +31,7 @@ enum order {
     // An event loop: each round runs the timers that are due, and then all that became ready in the
     // round before.
     ORDER_ROUNDS,
-    // Go and .NET: a task whose timer fires goes first, and a turn counts from its own start.
+    // Go: a task whose timer fires goes first, and a turn counts from its own start.
     ORDER_TIMERS_FIRST,
 };
 
