@@ -11,13 +11,15 @@
 const char serve_help[] =
     "Keep profiles, recordings and spans, and answer for them over HTTP.\n"
     "\n"
-    "Usage: corecast serve [--listen ADDRESS] [--data DIR]\n"
+    "Usage: corecast serve [--listen ADDRESS] [--data DIR | --clickhouse URL]\n"
     "\n"
     "It prints its URL once it is ready, and runs until SIGTERM or Ctrl-C.\n"
     "\n"
     "  --listen ADDRESS         host and port (127.0.0.1:4040); port 0 picks a free one\n"
     "  --data DIR               the store's folder (~/.local/share/corecast)\n"
     "\n"
+    "ClickHouse, in place of the folder. Any number of servers may share "
+    "it:\n" CLICKHOUSE_FLAGS_HELP "\n"
     "Go services:\n"
     "  --scrape SERVICE=URL     take profiles from its /debug/pprof; may be repeated\n"
     "  --scrape-interval LENGTH how long each of them covers (15s)\n"
@@ -141,6 +143,10 @@ static bool check(struct serve_arguments *arguments, const word_list *operands, 
         return error_set(error, "Give both --tls-cert and --tls-key.",
                          "TLS needs a certificate and its key");
     }
+    if (arguments->clickhouse.address.urls.count > 0 && arguments->store.disk_limit > 0) {
+        return error_set(error, "Bound its size with --retention and --timeline-retention.",
+                         "--disk-limit is for a folder, and not for ClickHouse");
+    }
     ARRAY_EACH (word, arguments->scrape_words) {
         if (!scrape_targets_add(&arguments->scrape_targets, *word, error)) {
             return false;
@@ -161,14 +167,16 @@ bool serve_arguments_parse(struct serve_arguments *arguments, int count, char **
                                           .memory = DEFAULT_MEMORY,
                                           .scrape_interval = DEFAULT_SCRAPE_INTERVAL};
     word_list operands = {0};
-    bool good = flags_parse(flags, COUNT_OF(flags), count, words, arguments, &operands, error) &&
-                check(arguments, &operands, error);
+    bool good =
+        clickhouse_flags_parse(flags, COUNT_OF(flags), count, words, arguments, &operands, error) &&
+        check(arguments, &operands, error);
     ARRAY_FREE(operands);
     return good;
 }
 
 void serve_arguments_free(struct serve_arguments *arguments)
 {
+    clickhouse_flags_free(&arguments->clickhouse);
     ARRAY_FREE(arguments->hosts);
     ARRAY_FREE(arguments->scrape_words);
     scrape_targets_free(&arguments->scrape_targets);

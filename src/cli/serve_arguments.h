@@ -1,13 +1,14 @@
 // The command line of `corecast serve`.
 #pragma once
 
-#include "options/flags.h"
+#include "cli/clickhouse_flags.h"
 #include "server/ingest/scrape.h"
 #include "store/embedded/embedded.h"
 
 struct serve_arguments {
+    struct clickhouse_flags clickhouse;
     const char *listen;
-    struct embedded_options store; // without --data, it has no folder
+    struct embedded_options store; // without --data, it has no folder; its limits hold for both
     uint64_t body_limit;
     uint64_t memory;
 

@@ -52,10 +52,33 @@ static char *make_default_folder(struct error *error)
     return folder;
 }
 
-static void announce(const struct server *server, const struct server_options *options,
-                     const char *folder)
+static bool uses_clickhouse(const struct serve_arguments *arguments)
 {
-    char *line = memory_format("serving %s from %s", server_url(server), folder);
+    return arguments->clickhouse.address.urls.count > 0;
+}
+
+static struct store *open_store(const struct serve_arguments *arguments, struct error *error)
+{
+    const struct embedded_options *local = &arguments->store;
+    if (!uses_clickhouse(arguments)) {
+        return embedded_open(local, error);
+    }
+    if (local->folder != NULL) {
+        log_line("with --clickhouse, --data isn't used; 'corecast store copy' moves a store over");
+    }
+    return clickhouse_open(
+        &(struct clickhouse_options){.address = arguments->clickhouse.address,
+                                     .retention = local->retention,
+                                     .timeline_retention = local->timeline_retention,
+                                     .series_limit = local->series_limit,
+                                     .log = log_line},
+        error);
+}
+
+static void announce(const struct server *server, const struct server_options *options,
+                     const char *store)
+{
+    char *line = memory_format("serving %s from %s", server_url(server), store);
     log_line(line);
     free(line);
     const struct access_rules *access = options->access;
@@ -98,7 +121,7 @@ static bool serve(const struct serve_arguments *arguments, const struct serve_se
         .key = secrets->key,
         .groups = groups,
         .access = &secrets->access,
-        .store = embedded_open(&arguments->store, error),
+        .store = open_store(arguments, error),
         .body_limit = arguments->body_limit,
         .memory_limit = arguments->memory,
         .log = log_line,
@@ -109,7 +132,9 @@ static bool serve(const struct serve_arguments *arguments, const struct serve_se
     struct scraper *scraper = server != NULL ? scraper_start(&scraping, error) : NULL;
     bool has_started = scraper != NULL;
     if (has_started) {
-        announce(server, &options, arguments->store.folder);
+        announce(server, &options,
+                 uses_clickhouse(arguments) ? clickhouse_name(options.store)
+                                            : arguments->store.folder);
         wait_for_stop(&stops);
         scraper_stop(scraper);
     }
@@ -125,6 +150,8 @@ static enum status prepare_and_serve(struct serve_arguments *arguments,
 {
     struct listener listener;
     if (!serve_secrets_read(secrets, arguments, error) ||
+        (uses_clickhouse(arguments) &&
+         !clickhouse_flags_read_password(&arguments->clickhouse, error)) ||
         !listener_open(&listener, arguments->listen, error)) {
         return STATUS_FAILED;
     }
@@ -132,13 +159,13 @@ static enum status prepare_and_serve(struct serve_arguments *arguments,
         return STATUS_WRONG_CALL;
     }
     char *folder = NULL;
-    if (arguments->store.folder == NULL) {
+    if (arguments->store.folder == NULL && !uses_clickhouse(arguments)) {
         folder = make_default_folder(error);
         arguments->store.folder = folder;
     }
     arguments->store.log = log_line;
-    bool has_served =
-        arguments->store.folder != NULL && serve(arguments, secrets, &listener, error);
+    bool has_served = (uses_clickhouse(arguments) || arguments->store.folder != NULL) &&
+                      serve(arguments, secrets, &listener, error);
     free(folder);
     return has_served ? STATUS_SUCCESS : STATUS_FAILED;
 }

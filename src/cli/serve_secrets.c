@@ -1,27 +1,6 @@
 #include "cli/serve_secrets.h"
 
-#include <errno.h>
-
-#define FILE_SIZE_LIMIT ((size_t)256 * 1024)
-
-// The path isn't quoted, as it may be the secret itself. Free `bytes` whatever the result.
-static bool read_file(const char *flag, const char *path, char **bytes, size_t *size,
-                      struct error *error)
-{
-    FILE *file = fopen(path, "re");
-    int fault = errno;
-    if (file != NULL) {
-        *bytes = NEW(char, FILE_SIZE_LIMIT + 1);
-        *size = fread(*bytes, 1, FILE_SIZE_LIMIT, file);
-        fault = ferror(file) ? errno : 0;
-        fclose(file);
-    }
-    if (file == NULL || fault != 0 || *size == FILE_SIZE_LIMIT) {
-        return error_set(error, "Give it the path of a file under 256 KiB that this user can read.",
-                         "can't read %s: %s", flag, strerror(fault != 0 ? fault : EFBIG));
-    }
-    return true;
-}
+#include "cli/secret_file.h"
 
 static bool read_tokens(note_list *tokens, const char *flag, const char *path, const char *variable,
                         struct error *error)
@@ -32,7 +11,7 @@ static bool read_tokens(note_list *tokens, const char *flag, const char *path, c
     }
     char *bytes = NULL;
     size_t size = 0;
-    bool good = read_file(flag, path, &bytes, &size, error) &&
+    bool good = secret_file_read(flag, path, &bytes, &size, error) &&
                 access_add_tokens(tokens, (struct text){bytes, size}, path, error);
     free(bytes);
     return good;
@@ -51,9 +30,9 @@ bool serve_secrets_read(struct serve_secrets *secrets, const struct serve_argume
            read_tokens(&secrets->access.write_tokens, "--write-token-file",
                        arguments->write_token_file, "CORECAST_WRITE_TOKEN", error) &&
            (arguments->tls_key == NULL ||
-            (read_file("--tls-cert", arguments->tls_certificate, &secrets->certificate, &size,
-                       error) &&
-             read_file("--tls-key", arguments->tls_key, &secrets->key, &size, error)));
+            (secret_file_read("--tls-cert", arguments->tls_certificate, &secrets->certificate,
+                              &size, error) &&
+             secret_file_read("--tls-key", arguments->tls_key, &secrets->key, &size, error)));
 }
 
 bool serve_secrets_check(struct serve_secrets *secrets, const struct serve_arguments *arguments,

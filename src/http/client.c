@@ -84,9 +84,13 @@ static bool check_url(const struct curl *library, const char *url, bool *is_loca
     library->free(host);
     library->url_cleanup(parts);
     const char *login_end = strrchr(url, '@');
+    // A query may hold a password too.
+    size_t query_start = strcspn(url, "?");
+    const char *shown = login_end == NULL ? url : login_end;
+    int size = (int)MAXIMUM(url + query_start + 1 - shown, 0);
     return is_valid ||
            error_set(error, "Give one that starts with http:// or https://, and has no query.",
-                     "'%s' isn't the URL of an HTTP server", login_end == NULL ? url : login_end);
+                     "'%.*s' isn't the URL of an HTTP server", size, shown);
 }
 
 static size_t on_reply(const char *bytes, size_t size, size_t count, void *context)

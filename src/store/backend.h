@@ -11,6 +11,8 @@ struct store_backend {
     __typeof__(store_list_stretches) *list_stretches;
     __typeof__(store_read_timelines) *read_timelines;
     __typeof__(store_read_spans) *read_spans;
+    __typeof__(store_claim_task) *claim_task; // these two may be NULL
+    __typeof__(store_finish_task) *finish_task;
     __typeof__(store_list_metrics) *list_metrics;
     __typeof__(store_close) *close;
 };

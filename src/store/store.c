@@ -65,6 +65,23 @@ bool store_read_spans(struct store *store, const struct store_read *read, struct
     return store->backend->read_spans(store, read, profile, error);
 }
 
+bool store_claim_task(struct store *store, struct shared_task *task,
+                      const struct progress *progress, enum task_state *state, char **result,
+                      struct error *error)
+{
+    *state = TASK_OURS;
+    *result = NULL;
+    return store->backend->claim_task == NULL ||
+           store->backend->claim_task(store, task, progress, state, result, error);
+}
+
+void store_finish_task(struct store *store, const struct shared_task *task, const char *result)
+{
+    if (store->backend->finish_task != NULL) {
+        store->backend->finish_task(store, task, result);
+    }
+}
+
 void store_list_metrics(struct store *store, store_metric_list *list)
 {
     store->backend->list_metrics(store, list);

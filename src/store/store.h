@@ -1,6 +1,6 @@
-// Where profiles, timelines and spans are kept. One interface stands before the embedded store and
-// a remote server. Every function may be called from several threads at once, but for closing.
-// Times are since the epoch. A range holds its start and not its end.
+// Where profiles, timelines and spans are kept. One interface stands before the embedded store,
+// ClickHouse and a remote server. Every function may be called from several threads at once, but
+// for closing. Times are since the epoch. A range holds its start and not its end.
 #pragma once
 
 #include "base/progress.h"
@@ -132,6 +132,25 @@ bool store_read_timelines(struct store *store, const struct store_read *read,
 // requests, unless the read omits them.
 bool store_read_spans(struct store *store, const struct store_read *read, struct profile *profile,
                       struct error *error);
+
+// Work that the servers of one store share out, named by a hash of all that its result rests on.
+struct shared_task {
+    uint64_t key[2];
+    uint64_t owner; // the store's own
+};
+
+enum task_state {
+    TASK_OURS,   // do it, and then finish it
+    TASK_THEIRS, // it is being done elsewhere: ask again in a while
+    TASK_DONE,
+};
+
+// A store with one server gives TASK_OURS, and keeps no result. With TASK_DONE, free `result`.
+bool store_claim_task(struct store *store, struct shared_task *task,
+                      const struct progress *progress, enum task_state *state, char **result,
+                      struct error *error);
+// Without a result, the task is left to others. So it is after a while, if this fails.
+void store_finish_task(struct store *store, const struct shared_task *task, const char *result);
 
 // For /metrics and /ready. The texts are static.
 struct store_metric {

@@ -6,7 +6,8 @@
 #define STEPS 130
 #define SLOT (6 * 60 * SECOND)
 #define WRITERS 6
-#define WRITES 50
+#define WRITES 30
+#define CROWD_LENGTH (INT64_C(300) << WRITES) // its low bits are free to tell uploads apart
 
 static const struct subject *subject;
 
@@ -158,30 +159,40 @@ static void *keep_compacting(void *context)
     return NULL;
 }
 
-// They arrive in order, so a read must find exactly the first so many.
+// They arrive in order. The length tells which of them a read has found.
 static void check_prefix(struct crowd *crowd)
 {
-    size_t acknowledged = crowd->stored;
+    int64_t acknowledged = (INT64_C(1) << crowd->stored) - 1;
     const struct sample_request request = {.type = "cpu"};
     struct sums sums;
     struct error error;
     note_list warnings = {0};
     ASSERT_WORKS(sums_read(crowd->store, 0, ALL_TIME, &request, &warnings, &sums, &error), error);
-    specimen_list seen = {crowd->specimens.items, (size_t)(sums.length / SLOT), 0};
-    assert_in_range(seen.count, acknowledged, WRITES);
+    int64_t found = sums.length % (INT64_C(1) << WRITES);
+    specimen_list seen = {0};
+    for (size_t index = 0; index < WRITES; index++) {
+        if (found >> index & 1) {
+            ARRAY_PUSH(seen, crowd->specimens.items[index]);
+        }
+    }
+    assert_int_equal(found & acknowledged, acknowledged);
+    assert_true(!subject->reads_one_moment || (found & (found + 1)) == 0);
+    assert_int_equal(sums.length / CROWD_LENGTH, seen.count);
     assert_int_equal(warnings.count, 0);
     assert_int_equal(sums.total, sums_expect(&seen, 0, ALL_TIME, &request).total);
+    ARRAY_FREE(seen);
 }
 
-static void reads_one_moment_beside_writers_and_compaction(void **state)
+static void reads_whole_uploads_beside_writers_and_compaction(void **state)
 {
     (void)state;
     subject->reset();
     struct crowd crowd = {.store = subject->open(), .running = WRITERS};
     for (int64_t index = 0; index < WRITES; index++) {
         int64_t start = SPECIMEN_EPOCH + index * 7 % WRITES * 3 * SLOT;
-        ARRAY_PUSH(crowd.specimens, specimen_make(index, 0, index % SPECIMEN_KINDS,
-                                                  (struct interval){start, start + SLOT}));
+        ARRAY_PUSH(crowd.specimens,
+                   specimen_make(index, 0, index % SPECIMEN_KINDS,
+                                 (struct interval){start, start + CROWD_LENGTH + (1 << index)}));
     }
     pthread_t threads[WRITERS + 1];
     for (size_t index = 0; index < COUNT_OF(threads); index++) {
@@ -258,7 +269,7 @@ int conformance_run(const char *name, const struct subject *given)
     subject = given;
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(agrees_with_a_naive_model),
-        cmocka_unit_test(reads_one_moment_beside_writers_and_compaction),
+        cmocka_unit_test(reads_whole_uploads_beside_writers_and_compaction),
         cmocka_unit_test(finds_the_callers_of_requests_in_any_series),
     };
     return cmocka_run_group_tests_name(name, tests, NULL, NULL);

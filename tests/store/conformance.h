@@ -7,6 +7,7 @@ struct subject {
     void (*reset)(void); // removes all data; no store is open
     struct store *(*open)(void);
     void (*keep_up)(struct store *store); // does any compaction now
+    bool reads_one_moment; // else a read may miss one write that is under way, and see a later one
 };
 
 // Returns how many failed.

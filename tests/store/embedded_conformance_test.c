@@ -4,5 +4,5 @@
 int main(void)
 {
     rig_start();
-    return conformance_run("embedded", &(struct subject){rig_reset, rig_open, rig_keep_up});
+    return conformance_run("embedded", &(struct subject){rig_reset, rig_open, rig_keep_up, true});
 }

@@ -13,8 +13,7 @@ static char *put_varint(char *out, uint64_t value)
 
 static void append_varint(struct body *body, uint64_t value)
 {
-    char bytes[VARINT_SIZE_LIMIT];
-    bytes_append(&body->bytes, bytes, put_varint(bytes, value) - bytes);
+    bytes_append_varint(&body->bytes, value);
 }
 
 void section_open(struct body *body, uint64_t tag, bool required, size_t rows)

@@ -27,6 +27,14 @@ void body_free(struct body *body)
     body->weight = 0;
 }
 
+void bytes_append_varint(byte_list *bytes, uint64_t value)
+{
+    for (; value >= 0x80; value >>= 7) {
+        ARRAY_PUSH(*bytes, (char)(value | 0x80));
+    }
+    ARRAY_PUSH(*bytes, (char)value);
+}
+
 char *bytes_put_little_endian(char *out, uint64_t value, size_t size)
 {
     for (size_t index = 0; index < size; index++) {

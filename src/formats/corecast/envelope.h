@@ -33,6 +33,7 @@ struct envelope {
 };
 
 void bytes_append(byte_list *bytes, const void *added, size_t size);
+void bytes_append_varint(byte_list *bytes, uint64_t value);
 char *bytes_put_little_endian(char *out, uint64_t value, size_t size); // returns the end
 void body_free(struct body *body);
 

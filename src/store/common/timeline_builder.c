@@ -110,7 +110,7 @@ bool timeline_builder_add_profile(struct timeline_builder *builder, const struct
            add_sampled(builder, portion, error);
 }
 
-void timeline_builder_end_strand(struct timeline_builder *builder)
+void timeline_builder_drop_borrowers(struct timeline_builder *builder)
 {
     ARRAY_EACH (timeline, builder->borrowers) {
         timeline_free(timeline);

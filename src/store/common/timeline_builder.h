@@ -23,7 +23,7 @@ bool timeline_builder_add_profile(struct timeline_builder *builder, const struct
                                   struct error *error);
 
 // Drops the schedules that have lost their samples.
-void timeline_builder_end_strand(struct timeline_builder *builder);
+void timeline_builder_drop_borrowers(struct timeline_builder *builder);
 
 // Adds the timelines to the profile. Call it after a failure too. `warnings` may be NULL.
 void timeline_builder_end_series(struct timeline_builder *builder, note_list *warnings);

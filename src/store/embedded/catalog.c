@@ -141,11 +141,7 @@ struct text row_bytes(sqlite3_stmt *row, int column)
 void numbers_pack(const int64_t *numbers, size_t count, byte_list *bytes)
 {
     for (size_t index = 0; index < count; index++) {
-        uint64_t value = (uint64_t)numbers[index];
-        for (; value >= 0x80; value >>= 7) {
-            ARRAY_PUSH(*bytes, (char)(value | 0x80));
-        }
-        ARRAY_PUSH(*bytes, (char)value);
+        bytes_append_varint(bytes, (uint64_t)numbers[index]);
     }
 }
 

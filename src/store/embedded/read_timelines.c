@@ -51,7 +51,7 @@ static bool add_strand(struct timelines_read *read)
         success = success && (block->kind > KIND_SUMS || add_block(read, block));
     }
     ARRAY_FREE(blocks);
-    timeline_builder_end_strand(&read->builder);
+    timeline_builder_drop_borrowers(&read->builder);
     return success;
 }
 

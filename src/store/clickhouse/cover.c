@@ -1,0 +1,65 @@
+#include "store/clickhouse/cover.h"
+
+void hour_set_add(struct hour_set *set, const struct hour_census *census)
+{
+    const struct member *member = census->member;
+    selection_add_hour(&set->selection, member->service, member->id, census->hour);
+    ARRAY_PUSH(set->slots, slot_of(member->id, census->hour));
+}
+
+void hour_set_write(sql_text *sql, struct hour_set *set)
+{
+    selection_write_hours(sql, &set->selection);
+    sql_add_ids(sql, "slot IN", &set->slots);
+}
+
+void hour_set_free(struct hour_set *set)
+{
+    selection_free(&set->selection);
+    ARRAY_FREE(set->slots);
+}
+
+void cover_add_rollup(struct cover *cover, const struct hour_census *census)
+{
+    hour_set_add(&cover->rolled, census);
+    if (census->uploads.uploads > 0 && !census_agrees(census)) {
+        hour_set_add(&cover->mixed, census);
+    }
+}
+
+void cover_add_uploads(struct cover *cover, const struct hour_census *census, bool are_needed)
+{
+    ARRAY_PUSH(cover->unrolled, slot_of(census->member->id, census->hour));
+    if (are_needed) {
+        hour_set_add(&cover->raw, census);
+    }
+}
+
+void cover_write_rolled(sql_text *sql, struct cover *cover)
+{
+    if (cover->rolled.slots.count <= cover->unrolled.count) {
+        hour_set_write(sql, &cover->rolled);
+    } else {
+        selection_write_hours(sql, &cover->rolled.selection);
+        sql_add_ids(sql, "slot NOT IN", &cover->unrolled);
+    }
+}
+
+bool cover_list_latecomers(struct cover *cover, struct reading *reading, stub_list *stubs)
+{
+    *stubs = (stub_list){0};
+    if (cover->mixed.slots.count == 0) {
+        return true;
+    }
+    sql_text test = {0};
+    hour_set_write(&test, &cover->mixed);
+    return stubs_list(reading, &test, stubs) && stubs_drop_rolled(reading, stubs);
+}
+
+void cover_free(struct cover *cover)
+{
+    hour_set_free(&cover->rolled);
+    ARRAY_FREE(cover->unrolled);
+    hour_set_free(&cover->raw);
+    hour_set_free(&cover->mixed);
+}

@@ -1,0 +1,62 @@
+// Runs statements on ClickHouse, from any thread. One that fails on a node is tried on the others,
+// so each must be safe to repeat.
+#pragma once
+
+#include <pthread.h>
+
+#include "base/units.h"
+#include "store/clickhouse/clickhouse.h"
+#include "store/clickhouse/fault.h"
+#include "store/clickhouse/sql.h"
+
+enum statement_kind {
+    STATEMENT_BARE, // no database and no settings, as neither may exist
+    STATEMENT_DEFINE,
+    STATEMENT_GLANCE, // a small read, for which little time is given
+    STATEMENT_READ,
+    STATEMENT_READ_ARRAYS, // rows may be large, so few are taken at a time
+    STATEMENT_WRITE,
+    STATEMENT_KINDS,
+};
+
+struct node {
+    const char *url;
+    ARRAY(struct http_client *) idle[2]; // by whether they are given little time
+};
+
+struct engine {
+    struct clickhouse_address address;
+    http_header_list settings[STATEMENT_KINDS];
+    struct short_text quorum;
+    int64_t replicas; // of each shard
+    int64_t version;  // its first number
+    char *name;
+
+    pthread_mutex_t lock; // guards the idle clients
+    ARRAY(struct node) nodes;
+    atomic_size_t preferred;
+    atomic_int_fast64_t failures;
+};
+
+// Checks the address, and sends nothing. Close the engine whatever the result.
+bool engine_open(struct engine *engine, const struct clickhouse_address *address,
+                 struct error *error);
+void engine_close(struct engine *engine);
+
+struct statement {
+    enum statement_kind kind;
+    const struct progress *progress; // may be NULL
+    enum fault_code fault;           // set by a failure
+};
+
+// Each takes the text, and leaves it empty. End the answer whatever the result.
+bool engine_select(struct engine *engine, struct statement *statement, sql_text *sql,
+                   struct answer *answer, struct error *error);
+bool engine_execute(struct engine *engine, struct statement *statement, sql_text *sql,
+                    struct error *error);
+
+// The rows have all of the table's columns, in order. With none, nothing is sent.
+bool engine_insert(struct engine *engine, const char *table, byte_list rows, struct error *error);
+
+// In settings.c. Asks what the server is, and sets what each kind of statement is sent with.
+bool engine_learn(struct engine *engine, struct error *error);

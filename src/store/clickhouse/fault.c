@@ -1,0 +1,77 @@
+#include "store/clickhouse/fault.h"
+
+#define QUOTED_SIZE 400
+
+// An error may follow rows that were already sent. Its text is "Code: 241. DB::Exception: ...".
+static enum fault_code find_fault(struct text body, struct text *message)
+{
+    *message = text_after(body, text_find(body, "Code: "));
+    struct text digits = *message;
+    uint64_t code = FAULT_NONE;
+    if (text_take(&digits, "Code: ")) {
+        text_take_number(&digits, INT32_MAX, &code);
+    }
+    message->size = MINIMUM(text_find(*message, "\n"), QUOTED_SIZE);
+    return (enum fault_code)code;
+}
+
+enum fault_code fault_explain(const struct http_response *response, const char *name, bool is_read,
+                              struct error *error)
+{
+    struct text message;
+    enum fault_code code = find_fault(http_bytes_text(&response->body), &message);
+    const char *remedy = "Check that ClickHouse is up, with every shard and ZooKeeper.";
+    switch (code) {
+    case FAULT_NONE:
+        error_set(error,
+                  "Check that the URL is of its HTTP port, usually 8123 or 8443, and any proxy "
+                  "before it.",
+                  "what came from %s, with status %d, isn't a whole answer of ClickHouse's", name,
+                  response->status);
+        error_mark(error, ERROR_UNAVAILABLE);
+        return code;
+    case FAULT_UNKNOWN_USER:
+    case FAULT_WRONG_PASSWORD:
+    case FAULT_REQUIRED_PASSWORD:
+    case FAULT_AUTHENTICATION:
+        remedy = "Check --clickhouse-user, and the password in --clickhouse-password-file or "
+                 "CORECAST_CLICKHOUSE_PASSWORD.";
+        break;
+    case FAULT_READ_ONLY_USER:
+    case FAULT_ACCESS_DENIED:
+        remedy = "Give the user the rights that docs/scaling.md lists.";
+        break;
+    case FAULT_TIMEOUT:
+    case FAULT_MEMORY_LIMIT:
+        if (is_read) {
+            remedy = "Select fewer series or a shorter range, or give ClickHouse more resources.";
+        }
+        break;
+    default:
+        break;
+    }
+    error_set(error, remedy, "ClickHouse at %s says: %.*s", name, (int)message.size, message.start);
+    error_mark(error, ERROR_UNAVAILABLE);
+    return code;
+}
+
+void fault_explain_silence(const char *name, struct error *error)
+{
+    struct error reason = *error;
+    if (reason.kind == ERROR_TOO_LARGE) {
+        error_set(error, "Select fewer series, or a shorter range.", "from ClickHouse, %s",
+                  reason.cause);
+    } else {
+        error_set(error,
+                  "Check that it is up, and that the URL is of its HTTP port. With TLS, the URL "
+                  "starts with https://, and a private certificate needs --clickhouse-ca-file.",
+                  "ClickHouse at %s doesn't answer: %s", name, reason.cause);
+    }
+    error_mark(error, reason.kind);
+}
+
+bool fault_passes(enum fault_code code)
+{
+    return code == FAULT_EARLIER_QUORUM || code == FAULT_REPLICA_BEHIND ||
+           code == FAULT_TOO_MANY_QUERIES;
+}

@@ -1,0 +1,109 @@
+#include "store/clickhouse/keeper.h"
+
+#include "base/calendar.h"
+#include "store/clickhouse/admission.h"
+#include "store/clickhouse/claims.h"
+
+#define ROUND_LENGTH (600 * SECOND)
+#define FIRST_PAUSE (5 * SECOND)
+#define PAUSE_AFTER_FAILURE (30 * SECOND)
+
+bool keeping_share(struct keeping *keeping, uint64_t name, bool (*step)(void *context),
+                   void *context)
+{
+    if (keeping->round == 0) {
+        return step(context);
+    }
+    struct store *store = &keeping->store->store;
+    struct shared_task task = {.key = {hash_number(name, (uint64_t)keeping->round), 0}};
+    enum task_state state = TASK_THEIRS;
+    char *result = NULL;
+    bool success = claim_task(keeping->store, &task, ROUND_LENGTH, &keeping->progress, &state,
+                              &result, keeping->error);
+    free(result);
+    if (success && state == TASK_OURS) {
+        success = step(context);
+        store_finish_task(store, &task, success ? "" : NULL);
+    }
+    return success;
+}
+
+static bool expire(void *keeping)
+{
+    return keeping_expire(keeping);
+}
+
+static bool do_round(struct keeping *keeping)
+{
+    int64_t today = keeping->store->options.clock() / DAY;
+    // Whatever the rounds miss is rolled up before it expires.
+    struct interval days = {keeping->round == 0 ? 0 : today - 1, today + 1};
+    size_t series = 0;
+    return admission_count_series(keeping->store, &keeping->progress, &series, keeping->error) &&
+           keeping_roll_up(keeping, days, true) && keeping_share(keeping, 0, expire, keeping);
+}
+
+bool clickhouse_keep_up(struct store *store, struct error *error)
+{
+    return do_round(&(struct keeping){clickhouse_of(store), .error = error});
+}
+
+// False once the store closes.
+static bool pause_for(struct clickhouse *store, int64_t length)
+{
+    int64_t until = calendar_monotonic() + length;
+    pthread_mutex_lock(&store->lock);
+    while (!store->is_closing && calendar_monotonic() < until) {
+        pthread_cond_clockwait(&store->closing, &store->lock, CLOCK_MONOTONIC,
+                               &(struct timespec){until / SECOND, until % SECOND});
+    }
+    pthread_mutex_unlock(&store->lock);
+    return !store->is_closing;
+}
+
+static void note_failure(struct clickhouse *store, const struct error *error)
+{
+    store->counts.failed_upkeep++;
+    char *line = memory_format("upkeep failed, and will be tried again: %s. %s", error->cause,
+                               error->remedy);
+    if (store->options.log != NULL) {
+        store->options.log(line);
+    }
+    free(line);
+}
+
+// Rounds start by the clock, so that the servers take them on together.
+static void *keep_store(void *context)
+{
+    struct clickhouse *store = context;
+    struct error error;
+    struct keeping keeping = {store, {.cancelled = &store->is_closing}, .error = &error};
+    for (int64_t pause = FIRST_PAUSE; pause_for(store, pause);) {
+        keeping.round = store->options.clock() / ROUND_LENGTH;
+        bool success = do_round(&keeping);
+        if (!success && !store->is_closing) {
+            note_failure(store, &error);
+        }
+        int64_t next = (keeping.round + 1) * ROUND_LENGTH - store->options.clock();
+        pause = success ? CLAMP(next, SECOND, ROUND_LENGTH) : PAUSE_AFTER_FAILURE;
+    }
+    return NULL;
+}
+
+bool keeper_start(struct clickhouse *store, struct error *error)
+{
+    store->has_keeper = pthread_create(&store->keeper, NULL, keep_store, store) == 0;
+    return store->has_keeper ||
+           error_set(error, "Raise the limit on processes.", "can't start the store's thread");
+}
+
+void keeper_stop(struct clickhouse *store)
+{
+    if (store->has_keeper) {
+        pthread_mutex_lock(&store->lock);
+        store->is_closing = true;
+        pthread_cond_signal(&store->closing);
+        pthread_mutex_unlock(&store->lock);
+        pthread_join(store->keeper, NULL);
+    }
+}

@@ -1,0 +1,11 @@
+#pragma once
+
+#include "store/clickhouse/engine.h"
+
+// Brings the database to SCHEMA_VERSION. Any number of servers may do so at once. One that is
+// newer, or was made for another cluster, is refused unchanged.
+bool schema_prepare(struct engine *engine, struct error *error);
+
+// Drops one day of a table, on every node.
+bool schema_drop_day(struct engine *engine, const char *table, int64_t day,
+                     const struct progress *progress, struct error *error);

@@ -1,0 +1,132 @@
+// Each statement carries the settings that its answer rests on, whatever the user's profile says.
+// An unknown setting is an error, so only those that the server has are sent.
+#include "store/clickhouse/engine.h"
+
+enum use {
+    READS = 1 << STATEMENT_GLANCE | 1 << STATEMENT_READ | 1 << STATEMENT_READ_ARRAYS,
+    ARRAYS = 1 << STATEMENT_READ_ARRAYS,
+    WRITES = 1 << STATEMENT_WRITE,
+    DEFINITIONS = 1 << STATEMENT_DEFINE,
+    ALL = READS | WRITES,
+};
+
+struct setting {
+    struct http_header pair;
+    enum use use;
+    int64_t least_replicas;
+};
+
+static const struct setting SETTINGS[] = {
+    // Each of these could otherwise give a part of the answer, or an old one, with no error.
+    {{"skip_unavailable_shards", "0"}, ALL, 1},
+    {{"read_overflow_mode", "throw"}, ALL, 1},
+    {{"group_by_overflow_mode", "throw"}, ALL, 1},
+    {{"sort_overflow_mode", "throw"}, ALL, 1},
+    {{"result_overflow_mode", "throw"}, ALL, 1},
+    {{"timeout_overflow_mode", "throw"}, ALL, 1},
+    {{"set_overflow_mode", "throw"}, ALL, 1},
+    {{"distinct_overflow_mode", "throw"}, ALL, 1},
+    {{"use_query_cache", "0"}, READS, 1},
+    // A repeat may be in another day's partition.
+    {{"do_not_merge_across_partitions_select_final", "0"}, ALL, 1},
+
+    {{"max_query_size", "268435456"}, READS, 1}, // for lists of ids
+    {{"max_execution_time", "290"}, READS, 1},
+    {{"max_block_size", "256"}, ARRAYS, 1},
+
+    {{"distributed_ddl_task_timeout", "30"}, DEFINITIONS, 1},
+    {{"max_partition_size_to_drop", "0"}, DEFINITIONS, 1},
+
+    // Success means that the rows are in the tables, and not in a queue.
+    {{"insert_distributed_sync", "1"}, WRITES, 1},
+    {{"async_insert", "0"}, WRITES, 1},
+    // A block that was dropped as a repeat wouldn't wait for its quorum.
+    {{"insert_deduplicate", "0"}, WRITES, 1},
+    {{"deduplicate_insert", "disable"}, WRITES, 1},
+    {{"max_partitions_per_insert_block", "0"}, WRITES, 1},
+    {{"insert_quorum", NULL}, WRITES, 2},
+    {{"insert_quorum_timeout", "5000"}, WRITES, 2},
+
+    // Of two replicas, the quorum is both. Of more, one may lack what was acknowledged.
+    {{"insert_quorum_parallel", "0"}, ALL, 3},
+    {{"select_sequential_consistency", "1"}, ALL, 3},
+    {{"max_replica_delay_for_distributed_queries", "5"}, ALL, 3},
+    {{"fallback_to_stale_replicas_for_distributed_queries", "0"}, ALL, 3},
+};
+
+static bool ask(struct engine *engine, sql_text *sql, struct answer *answer, struct error *error)
+{
+    return engine_select(engine, &(struct statement){.kind = STATEMENT_BARE}, sql, answer, error);
+}
+
+static bool learn_version(struct engine *engine, struct error *error)
+{
+    sql_text sql = {0};
+    sql_add(&sql, "SELECT toInt64(splitByChar('.', version())[1])" ROW_END);
+    struct answer answer;
+    bool success = ask(engine, &sql, &answer, error);
+    while (answer_next(&answer)) {
+        engine->version = answer_number(&answer);
+    }
+    if (engine->version == 0) {
+        answer_refuse(&answer);
+    }
+    return answer_end(&answer, success, error);
+}
+
+static bool learn_replicas(struct engine *engine, struct error *error)
+{
+    const char *cluster = engine->address.cluster;
+    sql_text sql = {0};
+    sql_add(&sql,
+            "SELECT count()" ROW_END
+            " FROM system.clusters WHERE cluster = '%s' GROUP BY shard_num",
+            cluster);
+    struct answer answer;
+    bool success = ask(engine, &sql, &answer, error);
+    bool is_even = true;
+    while (answer_next(&answer)) {
+        int64_t replicas = answer_number(&answer);
+        is_even &= engine->replicas == 0 || engine->replicas == replicas;
+        engine->replicas = replicas;
+    }
+    snprintf(engine->quorum.text, sizeof engine->quorum.text, "%" PRId64, engine->replicas / 2 + 1);
+    return answer_end(&answer, success, error) &&
+           (engine->replicas > 0 || error_set(error, "Give a name from its system.clusters.",
+                                              "ClickHouse knows no cluster '%s'", cluster)) &&
+           (is_even || error_set(error, "Give each shard as many, so that one quorum fits all.",
+                                 "the shards of '%s' have unlike numbers of replicas", cluster));
+}
+
+static void add_setting(struct engine *engine, const struct setting *setting)
+{
+    struct http_header pair = setting->pair;
+    pair.value = pair.value != NULL ? pair.value : engine->quorum.text;
+    for (enum statement_kind kind = 0; kind < STATEMENT_KINDS; kind++) {
+        if ((setting->use >> kind & 1) && MAXIMUM(engine->replicas, 1) >= setting->least_replicas) {
+            ARRAY_PUSH(engine->settings[kind], pair);
+        }
+    }
+}
+
+bool engine_learn(struct engine *engine, struct error *error)
+{
+    if (!learn_version(engine, error) ||
+        (engine->address.cluster != NULL && !learn_replicas(engine, error))) {
+        return false;
+    }
+    add_setting(engine, &(struct setting){{"database", engine->address.database}, ALL, 1});
+    sql_text sql = {0};
+    sql_add(&sql, "SELECT name" ROW_END " FROM system.settings");
+    struct answer answer;
+    bool success = ask(engine, &sql, &answer, error);
+    while (answer_next(&answer)) {
+        struct text name = answer_text(&answer);
+        for (size_t index = 0; index < COUNT_OF(SETTINGS); index++) {
+            if (text_equals(name, SETTINGS[index].pair.name)) {
+                add_setting(engine, &SETTINGS[index]);
+            }
+        }
+    }
+    return answer_end(&answer, success, error);
+}

@@ -1,0 +1,195 @@
+// A group of uploads becomes one insert. What they refer to is stored first, so an upload that can
+// be seen is whole. Nothing depends on telling a repeat here: its row replaces the first.
+#include <unistd.h>
+
+#include "base/calendar.h"
+#include "store/clickhouse/admission.h"
+#include "store/clickhouse/selection.h"
+
+#define LONGEST_PAUSE (100 * MILLISECOND)
+
+struct delivery {
+    struct writer writer;
+    struct entry *entries;
+    size_t count;
+};
+
+struct batch {
+    struct clickhouse *store;
+    ARRAY(struct entry *) entries;
+    ARRAY(struct writer *) writers; // of each entry
+    struct admission admission;
+    number_list stored;       // the ids that are there already
+    number_list copied;       // those of them that must stay as they are
+    struct intern_table sent; // the ids in `uploads`
+    struct novelties words;
+    struct novelties strands;
+    byte_list uploads;
+};
+
+static bool load_admission(struct batch *batch, struct error *error)
+{
+    number_list series = {0};
+    ARRAY_EACH (entry, batch->entries) {
+        if ((*entry)->strand.rows.count > 0) {
+            ARRAY_PUSH(series, (*entry)->series);
+        }
+    }
+    bool success = admission_load(&batch->admission, batch->store, &series, error);
+    ARRAY_FREE(series);
+    return success;
+}
+
+static bool find_stored(struct batch *batch, struct error *error)
+{
+    struct selection selection = {0};
+    number_list ids = {0};
+    ARRAY_EACH (entry, batch->entries) {
+        const struct row_facts *facts = &(*entry)->facts;
+        struct interval starts = {facts->interval.start, facts->interval.start + 1};
+        selection_add(&selection, facts->service, facts->strand, starts);
+        ARRAY_PUSH(ids, facts->id);
+    }
+    sql_text sql = {0};
+    sql_add(&sql, "SELECT id, flags" ROW_END " FROM uploads");
+    selection_write_starts(&sql, &selection);
+    sql_add_ids(&sql, "id IN", &ids);
+    selection_free(&selection);
+    ARRAY_FREE(ids);
+    struct answer answer;
+    struct statement statement = {.kind = STATEMENT_GLANCE};
+    bool success = engine_select(&batch->store->engine, &statement, &sql, &answer, error);
+    while (answer_next(&answer)) {
+        ARRAY_PUSH(batch->stored, answer_id(&answer));
+        if (answer_id(&answer) & ROW_IS_COPIED) {
+            ARRAY_PUSH(batch->copied, ARRAY_LAST(batch->stored));
+        }
+    }
+    ids_settle(&batch->stored);
+    ids_settle(&batch->copied);
+    return answer_end(&answer, success, error);
+}
+
+// An earlier group may have stored them while the entry waited.
+static void add_novelties(const struct batch *batch, struct novelties *all,
+                          const struct novelties *own)
+{
+    bool is_new = false;
+    ARRAY_EACH (mark, own->marks) {
+        if (!mark_is_known(batch->store, *mark)) {
+            is_new = true;
+            ARRAY_PUSH(all->marks, *mark);
+        }
+    }
+    bytes_append(&all->rows, own->rows.items, is_new ? own->rows.count : 0);
+}
+
+// A repeat is sent again, as the first may be on too few replicas to have been acknowledged.
+static void add_entry(struct batch *batch, const struct entry *entry, struct writer *writer)
+{
+    uint64_t id = entry->facts.id;
+    if (!admission_admit(&batch->admission, batch->store, entry, writer->error)) {
+        writer->has_failed = true;
+        return;
+    }
+    size_t sent = batch->sent.entries.count;
+    bool is_first = intern_add(&batch->sent, &id, sizeof id) == sent;
+    bool is_new = is_first && !ids_have(&batch->stored, id);
+    writer->result.stored += is_new;
+    writer->result.repeats += !is_new;
+    if (is_first && ((entry->facts.flags & ROW_IS_COPIED) || !ids_have(&batch->copied, id))) {
+        add_novelties(batch, &batch->words, &entry->words);
+        add_novelties(batch, &batch->strands, &entry->strand);
+        bytes_append(&batch->uploads, entry->row.items, entry->row.count);
+    }
+}
+
+static bool insert_novelties(struct clickhouse *store, const char *table,
+                             const struct novelties *novelties, struct error *error)
+{
+    if (!engine_insert(&store->engine, table, novelties->rows, error)) {
+        return false;
+    }
+    ARRAY_EACH (mark, novelties->marks) {
+        mark_remember(store, *mark);
+    }
+    return true;
+}
+
+static void batch_free(struct batch *batch)
+{
+    ARRAY_FREE(batch->entries);
+    ARRAY_FREE(batch->writers);
+    admission_free(&batch->admission);
+    ARRAY_FREE(batch->stored);
+    ARRAY_FREE(batch->copied);
+    intern_free(&batch->sent);
+    novelties_free(&batch->words);
+    novelties_free(&batch->strands);
+    ARRAY_FREE(batch->uploads);
+}
+
+static bool commit_group(struct store *base, const writer_list *group, struct error *error)
+{
+    struct clickhouse *store = clickhouse_of(base);
+    int64_t began = calendar_monotonic();
+    struct batch batch = {.store = store};
+    ARRAY_EACH (writer, *group) {
+        const struct delivery *delivery = (struct delivery *)*writer;
+        for (size_t index = 0; index < delivery->count; index++) {
+            ARRAY_PUSH(batch.entries, &delivery->entries[index]);
+            ARRAY_PUSH(batch.writers, *writer);
+        }
+    }
+    bool success = load_admission(&batch, error) && find_stored(&batch, error);
+    for (size_t index = 0; success && index < batch.entries.count; index++) {
+        add_entry(&batch, batch.entries.items[index], batch.writers.items[index]);
+    }
+    success = success && insert_novelties(store, "words", &batch.words, error) &&
+              insert_novelties(store, "strands", &batch.strands, error) &&
+              engine_insert(&store->engine, "uploads", batch.uploads, error);
+    batch_free(&batch);
+    store->pause = success && group->count > 1 ? calendar_monotonic() - began : 0;
+    return success;
+}
+
+// Each insert costs ClickHouse a part to merge. So while uploads come together, more are waited
+// for.
+static void wait_for_more(struct store *base)
+{
+    int64_t pause = MINIMUM(clickhouse_of(base)->pause, LONGEST_PAUSE);
+    if (pause > 0) {
+        usleep((useconds_t)(pause / MICROSECOND));
+    }
+}
+
+bool entries_write(struct clickhouse *store, struct entry *entries, size_t count,
+                   struct write_result *result, struct error *error)
+{
+    static const struct committer committer = {wait_for_more, commit_group};
+    struct delivery delivery = {{.error = error}, entries, count};
+    bool success =
+        count == 0 || commit_queue_join(&store->queue, &committer, &store->store, &delivery.writer);
+    *result = delivery.writer.result;
+    return success;
+}
+
+bool clickhouse_write(struct store *base, const struct upload *uploads, size_t count,
+                      struct write_result *result, struct error *error)
+{
+    struct clickhouse *store = clickhouse_of(base);
+    struct entry *entries = NEW(struct entry, count);
+    bool success = true;
+    for (size_t index = 0; success && index < count; index++) {
+        struct manifest manifest;
+        success = manifest_make(&manifest, &uploads[index], error) &&
+                  entry_make(&entries[index], store, &manifest, 0, error);
+        manifest_free(&manifest);
+    }
+    success = success && entries_write(store, entries, count, result, error);
+    for (size_t index = 0; index < count; index++) {
+        entry_free(&entries[index]);
+    }
+    free(entries);
+    return success;
+}
