@@ -106,8 +106,8 @@ static bool count_table(struct counting *counting, bool is_rollup)
     return answer_end(&answer, success, reading->error);
 }
 
-bool census_take(struct reading *reading, const member_list *members, struct interval hours,
-                 census_visitor *visit, void *context)
+bool census_count(struct reading *reading, const member_list *members, struct interval hours,
+                  census_visitor *visit, void *context)
 {
     size_t together = HOURS_AT_ONCE / (size_t)CLAMP(hours.end - hours.start, 1, USUAL_HOURS);
     bool success = true;
@@ -130,12 +130,12 @@ bool census_take(struct reading *reading, const member_list *members, struct int
     return success;
 }
 
-bool census_take_range(struct reading *reading, const member_list *members, census_visitor *visit,
-                       void *context)
+bool census_count_range(struct reading *reading, const member_list *members, census_visitor *visit,
+                        void *context)
 {
     struct selection selection = members_select(members, reading->read.range);
     selection_free(&selection);
-    return census_take(reading, members, hours_of(selection.starts), visit, context);
+    return census_count(reading, members, hours_of(selection.starts), visit, context);
 }
 
 struct loss_search {
@@ -158,5 +158,5 @@ bool census_note_losses(struct reading *reading, const member_list *members, uin
 {
     struct loss_search search = {reading, flag, kind};
     return !reading_may_lack_detail(reading) ||
-           census_take_range(reading, members, note_loss, &search);
+           census_count_range(reading, members, note_loss, &search);
 }

@@ -37,12 +37,12 @@ bool census_lacks_detail(const struct hour_census *census);
 typedef void census_visitor(void *context, const struct hour_census *census);
 
 // Calls `visit` for each of these hours in which a member has anything.
-bool census_take(struct reading *reading, const member_list *members, struct interval hours,
-                 census_visitor *visit, void *context);
+bool census_count(struct reading *reading, const member_list *members, struct interval hours,
+                  census_visitor *visit, void *context);
 
 // The same for the hours that may reach into the reading's range.
-bool census_take_range(struct reading *reading, const member_list *members, census_visitor *visit,
-                       void *context);
+bool census_count_range(struct reading *reading, const member_list *members, census_visitor *visit,
+                        void *context);
 
 // Notes a loss wherever uploads with this flag have expired.
 bool census_note_losses(struct reading *reading, const member_list *members, uint64_t flag,

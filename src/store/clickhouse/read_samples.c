@@ -73,7 +73,7 @@ static bool list_singles(struct plan *plan)
 static bool plan_make(struct plan *plan)
 {
     struct reading *reading = &plan->read->reading;
-    return census_take_range(reading, &plan->summing.cohort->members, plan_hour, plan) &&
+    return census_count_range(reading, &plan->summing.cohort->members, plan_hour, plan) &&
            cover_list_latecomers(&plan->cover, reading, &plan->latecomers) &&
            (!plan->has_singles || list_singles(plan)) &&
            summing_fetch(&plan->summing, &plan->cover);

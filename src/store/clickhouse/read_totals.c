@@ -91,7 +91,7 @@ static bool add_cohort(void *context, const struct cohort *cohort)
     struct cover *cover = &read->cover;
     read->cohort = cohort;
     stub_list stubs = {0};
-    bool success = census_take_range(reading, &cohort->members, plan_hour, cover) &&
+    bool success = census_count_range(reading, &cohort->members, plan_hour, cover) &&
                    cover_list_latecomers(cover, reading, &stubs);
     number_list latecomers = {0};
     ARRAY_EACH (stub, stubs) {

@@ -184,7 +184,7 @@ static bool roll_members(void *context)
     rolling->stale.count = 0;
     return find_hours(rolling, &hours) &&
            (hours.start == hours.end ||
-            census_take(&rolling->reading, &rolling->members, hours, note_stale, rolling)) &&
+            census_count(&rolling->reading, &rolling->members, hours, note_stale, rolling)) &&
            roll_stale(rolling);
 }
 
