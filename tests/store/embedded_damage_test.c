@@ -88,7 +88,7 @@ static void every_answer_that_lacks_a_segment_names_it(void **state)
         char *name = harm_segment(false, harm);
         for (int pass = 0; pass < 3; pass++) { // as found, set aside, and after a restart
             expect_damage(NULL, name, false);
-            assert_int_equal(rig_read(store, ALL_TIME, &CPU, name).total,
+            assert_int_equal(oracle_read(store, ALL_TIME, &CPU, name).total,
                              sums_expect(&rest, 0, ALL_TIME, &CPU).total);
             oracle_check_samples(store, &rest, 0, rest.items[0].interval, &CPU);
             rig_keep_up(store);
@@ -106,7 +106,7 @@ static void every_answer_that_lacks_a_segment_names_it(void **state)
         rig_write(store, &more);
         rig.now += DEFAULT_TIMELINE_RETENTION_DAYS * A_DAY;
         rig_keep_up(store);
-        rig_read(store, ALL_TIME, &CPU, name);
+        oracle_read(store, ALL_TIME, &CPU, name);
         store_close(store);
         ARRAY_FREE(more);
         free(name);
@@ -124,8 +124,8 @@ static void damage_within_the_catalog_is_named_too(void **state)
     edit_catalog("UPDATE payloads SET bytes = substr(bytes, 2)");
     rig_keep_up(store);
     expect_damage(NULL, "of catalog.sqlite", false);
-    assert_int_equal(rig_read(store, ALL_TIME, &CPU, "of catalog.sqlite is damaged").total, 0);
-    rig_expect_no_timelines(store, "is damaged", "is damaged");
+    assert_int_equal(oracle_read(store, ALL_TIME, &CPU, "of catalog.sqlite is damaged").total, 0);
+    oracle_expect_no_timelines(store, "is damaged", "is damaged");
     store_close(store);
 
     store_close(open_filled(&stored));
@@ -146,7 +146,7 @@ static void a_damaged_rollup_costs_nothing(void **state)
     expect_damage(NULL, "segments/", true);
     oracle_check_samples(store, &stored, 0, ALL_TIME, &CPU);
     rig_keep_up(store);
-    assert_int_equal(rig_read(store, ALL_TIME, &CPU, NULL).sources, 1);
+    assert_int_equal(oracle_read(store, ALL_TIME, &CPU, NULL).sources, 1);
     rig_check(rig.options.folder);
     store_close(store);
     ARRAY_FREE(stored);
@@ -159,7 +159,7 @@ static void a_segment_can_be_put_back(void **state)
     struct store *store = open_filled(&stored);
     rig_copy("store/segments", "saved");
     char *name = harm_segment(false, HARM_FLIP);
-    rig_read(store, ALL_TIME, &CPU, name);
+    oracle_read(store, ALL_TIME, &CPU, name);
     rig_keep_up(store);
     store_close(store);
     rig_copy("saved", "store/segments");

@@ -14,9 +14,9 @@ static void reads_whole_days_from_rollups(void **state)
     struct store *store = rig_open();
     specimen_list stored = specimen_make_hours(0, SPECIMEN_TIMED, 0, 72);
     rig_write(store, &stored);
-    assert_int_equal(rig_read(store, ALL_TIME, &CPU, NULL).sources, 72);
+    assert_int_equal(oracle_read(store, ALL_TIME, &CPU, NULL).sources, 72);
     rig_keep_up(store);
-    assert_int_equal(rig_read(store, ALL_TIME, &CPU, NULL).sources, 1);
+    assert_int_equal(oracle_read(store, ALL_TIME, &CPU, NULL).sources, 1);
 
     // A late upload must show at once, though rollups cover its hour.
     struct specimen late = specimen_make(1000, 0, SPECIMEN_TIMED, stored.items[30].interval);
@@ -26,7 +26,7 @@ static void reads_whole_days_from_rollups(void **state)
     oracle_check_totals(store, &stored, ALL_TIME, 64 * A_DAY);
     rig_keep_up(store);
     oracle_check_samples(store, &stored, 0, ALL_TIME, &CPU);
-    assert_int_equal(rig_read(store, ALL_TIME, &CPU, NULL).sources, 1);
+    assert_int_equal(oracle_read(store, ALL_TIME, &CPU, NULL).sources, 1);
     store_close(store);
     ARRAY_FREE(stored);
 }
@@ -52,10 +52,11 @@ static void timelines_expire_before_sums_and_both_free_space(void **state)
     oracle_check_samples(store, &stored, 0, hours,
                          &(struct sample_request){.type = "cpu", .kept_labels = {&route, 1, 1}});
     oracle_check_totals(store, &stored, hours, 0);
-    rig_expect_no_timelines(store, "timelines have expired", "spans have expired");
-    rig_read(store, (struct interval){0, SPECIMEN_EPOCH + SECOND}, &CPU, "coarser");
-    rig_read(store, hours, &(struct sample_request){"cpu", .keeps_times = true}, "without times");
-    rig_read(store, hours, &(struct sample_request){"cpu", .least_rate = 1}, "by weight");
+    oracle_expect_no_timelines(store, "timelines have expired", "spans have expired");
+    oracle_read(store, (struct interval){0, SPECIMEN_EPOCH + SECOND}, &CPU, "coarser");
+    oracle_read(store, hours, &(struct sample_request){"cpu", .keeps_times = true},
+                "without times");
+    oracle_read(store, hours, &(struct sample_request){"cpu", .least_rate = 1}, "by weight");
     rig_check(rig.options.folder);
 
     pass_days(store, DEFAULT_RETENTION_DAYS - DEFAULT_TIMELINE_RETENTION_DAYS - 1);
@@ -79,7 +80,7 @@ static void an_upload_makes_its_hour_young_again(void **state)
     stored.count = 2;
     rig_write(store, &stored);
     pass_days(store, 20);
-    assert_int_equal(rig_read(store, ALL_TIME, &CPU, "uploads have expired").total,
+    assert_int_equal(oracle_read(store, ALL_TIME, &CPU, "uploads have expired").total,
                      sums_expect(&stored, 0, ALL_TIME, &CPU).total);
     oracle_check_samples(store, &stored, 0, (struct interval){0, SPECIMEN_EPOCH + AN_HOUR}, &CPU);
     rig_check(rig.options.folder);
@@ -108,7 +109,7 @@ static void an_expired_series_is_missed_and_makes_way(void **state)
 
     pass_days(store, 20);
     rig_write(store, &series[2]);
-    rig_read(store, ALL_TIME, &CPU, "uploads have expired");
+    oracle_read(store, ALL_TIME, &CPU, "uploads have expired");
     oracle_check_samples(store, &series[1], 1, series[1].items[0].interval, &CPU);
     oracle_check_samples(store, &series[2], 2, ALL_TIME, &CPU); // another service
     store_close(store);
@@ -132,7 +133,7 @@ static void keeps_the_newest_within_a_limit_on_size(void **state)
                         0, rig.options.disk_limit);
     }
     assert_true(rig_measure("store").bytes > (int64_t)rig.options.disk_limit / 2);
-    size_t kept = rig_read(store, ALL_TIME, &CPU, "uploads have expired").length / (AN_HOUR / 6);
+    size_t kept = oracle_read(store, ALL_TIME, &CPU, "uploads have expired").length / (AN_HOUR / 6);
     assert_in_range(kept, 8, stored.count - 1);
     struct interval newest = {stored.items[stored.count - kept].interval.start, INT64_MAX};
     oracle_check_samples(store, &stored, 0, newest, &CPU);

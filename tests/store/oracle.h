@@ -28,3 +28,12 @@ void oracle_check_series(struct store *store, const specimen_list *stored, struc
 // Stretches, timelines and spans. The series' specimens mustn't overlap.
 void oracle_check_timelines(struct store *store, const specimen_list *stored, int series,
                             struct interval range);
+
+static const struct sample_request CPU = {.type = "cpu"};
+
+// Reads every series. Asserts that a warning has these words, or for NULL that there is none.
+struct sums oracle_read(struct store *store, struct interval range,
+                        const struct sample_request *request, const char *warning);
+// Asserts that no timeline and no span is left, and that each read warns in these words.
+void oracle_expect_no_timelines(struct store *store, const char *of_timelines,
+                                const char *of_spans);

@@ -146,49 +146,6 @@ void rig_write(struct store *store, const specimen_list *specimens)
     }
 }
 
-static void expect_warning(note_list *warnings, const char *words)
-{
-    bool is_found = false;
-    ARRAY_EACH (warning, *warnings) {
-        is_found |= words != NULL && strstr(*warning, words) != NULL;
-    }
-    if (words != NULL ? !is_found : warnings->count > 0) {
-        fail_msg("expected the warning '%s', and got '%s'", words != NULL ? words : "",
-                 warnings->count > 0 ? warnings->items[0] : "");
-    }
-    notes_free(warnings);
-}
-
-struct sums rig_read(struct store *store, struct interval range,
-                     const struct sample_request *request, const char *warning)
-{
-    struct sums sums;
-    note_list warnings = {0};
-    struct error error;
-    ASSERT_WORKS(sums_read(store, -1, range, request, &warnings, &sums, &error), error);
-    expect_warning(&warnings, warning);
-    return sums;
-}
-
-void rig_expect_no_timelines(struct store *store, const char *of_timelines, const char *of_spans)
-{
-    note_list warnings = {0};
-    struct store_read read = specimen_read(-1, ALL_TIME, &warnings);
-    struct profile *profile = profile_new();
-    stretch_list stretches;
-    struct error error;
-    ASSERT_WORKS(store_list_stretches(store, &read, &stretches, &error), error);
-    expect_warning(&warnings, of_timelines);
-    ASSERT_WORKS(store_read_timelines(store, &read, profile, &error), error);
-    expect_warning(&warnings, of_timelines);
-    ASSERT_WORKS(store_read_spans(store, &read, profile, &error), error);
-    expect_warning(&warnings, of_spans);
-    assert_int_equal(profile->timelines.count + profile->spans.spans.count, 0);
-    ARRAY_FREE(stretches);
-    ARRAY_FREE(read.series);
-    profile_free(profile);
-}
-
 const char *rig_path(const char *name)
 {
     static char path[PATH_MAX];

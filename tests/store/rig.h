@@ -17,8 +17,6 @@ extern struct rig {
     atomic_bool is_unsynced; // the catalog's log has writes that no sync has followed
 } rig;
 
-static const struct sample_request CPU = {.type = "cpu"};
-
 // The folder is removed at exit.
 void rig_start(void);
 // Empties the folder, and puts everything in `rig` back as it was.
@@ -27,12 +25,6 @@ void rig_reset(void);
 struct store *rig_open(void);
 void rig_keep_up(struct store *store);
 void rig_write(struct store *store, const specimen_list *specimens);
-
-// Reads every series. Asserts that a warning has these words, or for NULL that there is none.
-struct sums rig_read(struct store *store, struct interval range,
-                     const struct sample_request *request, const char *warning);
-// Asserts that no timeline and no span is left, and that each read warns in these words.
-void rig_expect_no_timelines(struct store *store, const char *of_timelines, const char *of_spans);
 
 // A path beside the store's folder, or within it as "store/...". It lasts until the next call.
 const char *rig_path(const char *name);

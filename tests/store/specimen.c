@@ -34,7 +34,7 @@ specimen_list specimen_make_hours(int series, enum specimen_kind kind, int64_t f
 }
 
 // They would break any path or SQL that they became part of.
-static label_set labels_of(int series)
+label_set specimen_labels(int series)
 {
     static const char *const instances[] = {"../../a", "'); DROP TABLE series; --", "c"};
     label_set labels = {0};
@@ -46,7 +46,7 @@ static label_set labels_of(int series)
 
 uint64_t specimen_series_id(int series)
 {
-    label_set labels = labels_of(series);
+    label_set labels = specimen_labels(series);
     uint64_t id = labels_hash(&labels);
     labels_free(&labels);
     return id;
@@ -171,7 +171,7 @@ bool specimen_write(struct store *store, const struct specimen *specimen,
     add_spans(specimen, profile);
     bool is_recording = specimen->kind == SPECIMEN_RECORDING;
     struct upload upload = {
-        .labels = labels_of(specimen->series),
+        .labels = specimen_labels(specimen->series),
         .digest = {specimen->number, 0},
         .interval = specimen->interval,
         .dictionary = &profile->dictionary,

@@ -70,5 +70,6 @@ bool specimen_write(struct store *store, const struct specimen *specimen,
 // A read of one series, or of all for -1. Free its list of series.
 struct store_read specimen_read(int series, struct interval range, note_list *warnings);
 
+label_set specimen_labels(int series); // free them
 uint64_t specimen_series_id(int series);
 int specimen_stack(const struct dictionary *dictionary, uint32_t stack);

@@ -1,0 +1,286 @@
+// Rollups and retention in ClickHouse.
+#include <pthread.h>
+
+#include "clickhouse_rig.h"
+#include "store/common/limits.h"
+
+#define KEEPERS 3
+
+static void write_each(struct store *store, const specimen_list *specimens)
+{
+    ARRAY_EACH (specimen, *specimens) {
+        struct write_result result;
+        struct error error;
+        ASSERT_WORKS(specimen_write(store, specimen, &result, &error), error);
+    }
+}
+
+static void write_late(struct store *store, specimen_list *stored, size_t beside)
+{
+    struct interval interval = stored->items[beside].interval;
+    ARRAY_PUSH(*stored, specimen_make(1000 + stored->count, 0, SPECIMEN_TIMED, interval));
+    write_each(store, &(specimen_list){&ARRAY_LAST(*stored), 1, 1});
+}
+
+static void pass_days(struct store *store, int64_t days)
+{
+    clickhouse_rig.now += days * A_DAY;
+    clickhouse_rig_keep_up(store);
+}
+
+static void check_sums(struct store *store, const specimen_list *stored)
+{
+    const char *route = "route";
+    oracle_check_samples(store, stored, 0, ALL_TIME, &CPU);
+    oracle_check_samples(store, stored, 0, ALL_TIME,
+                         &(struct sample_request){.type = "cpu", .kept_labels = {&route, 1, 1}});
+    oracle_check_totals(store, stored, ALL_TIME, 0);
+    oracle_check_totals(store, stored, (struct interval){SPECIMEN_EPOCH + 1, INT64_MAX}, A_DAY);
+}
+
+static void repeats_and_late_uploads_count_once_beside_rollups(void **state)
+{
+    (void)state;
+    clickhouse_rig_reset();
+    struct store *store = clickhouse_rig_open();
+    specimen_list stored = specimen_make_hours(0, SPECIMEN_TIMED, 0, 4);
+    write_each(store, &stored);
+    clickhouse_rig_keep_up(store);
+    assert_int_equal(clickhouse_rig_count(store, "rollups"), 4);
+
+    // On another day a repeat is in another partition, and no merge ever drops it.
+    clickhouse_rig.now += A_DAY;
+    write_each(store, &stored);
+    write_late(store, &stored, 2);
+    assert_int_equal(clickhouse_rig_count(store, "uploads"), 9);
+    check_sums(store, &stored);
+    clickhouse_rig_keep_up(store);
+    check_sums(store, &stored);
+    assert_int_equal(clickhouse_rig_count(store, "rollups FINAL WHERE members = 2"), 1);
+    store_close(store);
+    ARRAY_FREE(stored);
+}
+
+static void timelines_expire_before_sums_and_then_all_goes(void **state)
+{
+    (void)state;
+    clickhouse_rig_reset();
+    struct store *store = clickhouse_rig_open();
+    // They are over a year old already, so their age must count from now.
+    specimen_list stored = specimen_make_hours(0, SPECIMEN_RECORDING, 0, 6);
+    write_each(store, &stored);
+    pass_days(store, DEFAULT_TIMELINE_RETENTION_DAYS);
+    oracle_check_timelines(store, &stored, 0, ALL_TIME);
+
+    pass_days(store, 1);
+    assert_int_equal(clickhouse_rig_count(store, "uploads"), 0);
+    check_sums(store, &stored);
+    oracle_check_series(store, &stored, ALL_TIME);
+    struct interval hours = {SPECIMEN_EPOCH + AN_HOUR, SPECIMEN_EPOCH + 4 * AN_HOUR};
+    oracle_check_samples(store, &stored, 0, hours, &CPU);
+    oracle_expect_no_timelines(store, "timelines have expired", "spans have expired");
+    oracle_read(store, (struct interval){0, SPECIMEN_EPOCH + SECOND}, &CPU, "coarser");
+    oracle_read(store, hours, &(struct sample_request){"cpu", .keeps_times = true},
+                "without times");
+    oracle_read(store, hours, &(struct sample_request){"cpu", .least_rate = 1}, "by weight");
+
+    pass_days(store, DEFAULT_RETENTION_DAYS - DEFAULT_TIMELINE_RETENTION_DAYS - 1);
+    check_sums(store, &stored);
+    pass_days(store, 2);
+    oracle_check_series(store, &(specimen_list){0}, ALL_TIME);
+    assert_int_equal(clickhouse_rig_count(store, "rollups") + clickhouse_rig_count(store, "words") +
+                         clickhouse_rig_count(store, "strands"),
+                     0);
+
+    // What is sent again needs its words again, and what is still missing is told of.
+    stored.count = 1;
+    write_each(store, &stored);
+    assert_int_equal(oracle_read(store, ALL_TIME, &CPU, "uploads have expired").total,
+                     sums_expect(&stored, 0, ALL_TIME, &CPU).total);
+    store_close(store);
+    ARRAY_FREE(stored);
+}
+
+static void an_hour_that_has_partly_expired_stays_exact(void **state)
+{
+    (void)state;
+    clickhouse_rig_reset();
+    struct store *store = clickhouse_rig_open();
+    specimen_list stored = specimen_make_hours(0, SPECIMEN_TIMED, 0, 2);
+    write_each(store, &stored);
+    clickhouse_rig.now += 3 * A_DAY;
+    write_late(store, &stored, 0);
+    pass_days(store, DEFAULT_TIMELINE_RETENTION_DAYS - 1);
+    assert_int_equal(clickhouse_rig_count(store, "uploads"), 1);
+    check_sums(store, &stored);
+
+    // As many uploads as the rollup has, but others; and one that only a rollup remembers.
+    write_late(store, &stored, 0);
+    write_each(store, &(specimen_list){&stored.items[1], 1, 1});
+    check_sums(store, &stored);
+    write_each(store, &stored);
+    check_sums(store, &stored);
+    pass_days(store, DEFAULT_TIMELINE_RETENTION_DAYS + 1);
+    assert_int_equal(clickhouse_rig_count(store, "uploads"), 0);
+    check_sums(store, &stored);
+    store_close(store);
+    ARRAY_FREE(stored);
+}
+
+static atomic_bool is_over;
+
+static void *keep_up_apart(void *store)
+{
+    struct error error;
+    bool success = true;
+    while (success && !is_over) {
+        success = clickhouse_keep_up(store, &error);
+    }
+    return success ? store : NULL;
+}
+
+static void servers_that_roll_up_at_once_agree(void **state)
+{
+    (void)state;
+    clickhouse_rig_reset();
+    struct store *stores[KEEPERS];
+    pthread_t threads[KEEPERS];
+    for (size_t index = 0; index < KEEPERS; index++) {
+        stores[index] = clickhouse_rig_open();
+        pthread_create(&threads[index], NULL, keep_up_apart, stores[index]);
+    }
+    specimen_list stored = specimen_make_hours(0, SPECIMEN_TIMED, 0, 2);
+    write_each(stores[0], &stored);
+    for (size_t step = 0; step < 8; step++) {
+        write_late(stores[step % KEEPERS], &stored, step % 2);
+        oracle_check_samples(stores[(step + 1) % KEEPERS], &stored, 0, ALL_TIME, &CPU);
+        oracle_check_totals(stores[(step + 1) % KEEPERS], &stored, ALL_TIME, AN_HOUR);
+    }
+    is_over = true;
+    for (size_t index = 0; index < KEEPERS; index++) {
+        void *outcome = NULL;
+        pthread_join(threads[index], &outcome);
+        assert_non_null(outcome);
+    }
+    pass_days(stores[0], DEFAULT_TIMELINE_RETENTION_DAYS + 1);
+    check_sums(stores[1], &stored);
+    for (size_t index = 0; index < KEEPERS; index++) {
+        store_close(stores[index]);
+    }
+    ARRAY_FREE(stored);
+}
+
+// Each sample has a label of its own, and all have one stack.
+static void write_requests(struct store *store, int64_t start, int64_t count, int64_t value)
+{
+    struct dictionary dictionary;
+    dictionary_init(&dictionary);
+    struct sample_table *table = sample_table_new(&dictionary, SUM_NONE);
+    struct sample_sink sink = sample_table_sink(table);
+    struct sample_source source = {.types = &(struct value_type){"cpu", "count"}, .type_count = 1};
+    struct error error;
+    ASSERT_WORKS(sink.begin(table, &source, &error), error);
+    struct frame frame = {.function = dictionary_add_text(&dictionary, "0")};
+    uint32_t frames[] = {dictionary_add_frame(&dictionary, &frame), 0};
+    frames[1] = frames[0];
+    for (int64_t request = 0; request < count; request++) {
+        struct label label = {dictionary_add_text(&dictionary, "request"), NO_ID, request};
+        sink.add(table, &(struct labelled_sample){dictionary_add_stack(&dictionary, frames, 2),
+                                                  &value, &label, 1, .count = 1});
+    }
+    ASSERT_WORKS(sink.end(table, &source, &error), error);
+    struct upload upload = {specimen_labels(0), .interval = {start, start + SECOND},
+                            .dictionary = &dictionary, .samples = table};
+    struct write_result result;
+    ASSERT_WORKS(store_write(store, &upload, 1, &result, &error), error);
+    labels_free(&upload.labels);
+    sample_table_free(table);
+    dictionary_free(&dictionary);
+}
+
+static void labels_with_many_values_stay_out_of_rollups(void **state)
+{
+    (void)state;
+    clickhouse_rig_reset();
+    struct store *store = clickhouse_rig_open();
+    const struct sample_request labelled = {.type = "cpu", .keeps_labels = true};
+    write_requests(store, SPECIMEN_EPOCH, 3000, 7);
+    clickhouse_rig_keep_up(store);
+    assert_int_equal(clickhouse_rig_count(store, "rollups WHERE length(stacks) < 10"), 1);
+    assert_int_equal(oracle_read(store, ALL_TIME, &labelled, NULL).count, 3000);
+    pass_days(store, DEFAULT_TIMELINE_RETENTION_DAYS + 1);
+    assert_int_equal(oracle_read(store, ALL_TIME, &labelled, "labels with them").cpu[0][0], 21000);
+    store_close(store);
+}
+
+static void a_sum_past_63_bits_is_refused_and_never_wraps(void **state)
+{
+    (void)state;
+    clickhouse_rig_reset();
+    struct store *store = clickhouse_rig_open();
+    const int64_t large = INT64_MAX / 3 * 2;
+    for (int64_t second = 0; second < 3; second++) {
+        write_requests(store, SPECIMEN_EPOCH + second * SECOND, 1, large);
+    }
+    struct interval first = {SPECIMEN_EPOCH, SPECIMEN_EPOCH + SECOND};
+    assert_int_equal(oracle_read(store, first, &CPU, NULL).cpu[0][0], large);
+    for (int pass = 0; pass < 2; pass++) {
+        struct sums sums;
+        struct error error;
+        assert_false(sums_read(store, 0, ALL_TIME, &CPU, NULL, &sums, &error));
+        assert_non_null(strstr(error.cause, "63 bits"));
+        struct store_read read = specimen_read(0, ALL_TIME, NULL);
+        total_list totals;
+        assert_false(store_list_totals(store, &read, "cpu", AN_HOUR, &totals, &error));
+        assert_non_null(strstr(error.cause, "63 bits"));
+        ARRAY_FREE(totals);
+        ARRAY_FREE(read.series);
+        pass_days(store, DEFAULT_TIMELINE_RETENTION_DAYS + 1);
+    }
+    store_close(store);
+}
+
+static enum task_state claim(struct store *store, struct shared_task *task, const char *expected)
+{
+    enum task_state state = TASK_OURS;
+    char *result = NULL;
+    struct error error;
+    ASSERT_WORKS(store_claim_task(store, task, NULL, &state, &result, &error), error);
+    assert_string_equal(result != NULL ? result : "none", expected);
+    free(result);
+    return state;
+}
+
+static void a_task_has_one_owner_until_it_gives_up_or_dies(void **state)
+{
+    (void)state;
+    clickhouse_rig_reset();
+    struct store *store = clickhouse_rig_open();
+    struct shared_task first = {.key = {1, 2}};
+    struct shared_task second = first;
+    assert_int_equal(claim(store, &first, "none"), TASK_OURS);
+    assert_int_equal(claim(store, &second, "none"), TASK_THEIRS);
+    store_finish_task(store, &first, NULL);
+    assert_int_equal(claim(store, &second, "none"), TASK_OURS);
+    clickhouse_rig.now += AN_HOUR;
+    assert_int_equal(claim(store, &first, "none"), TASK_OURS);
+    store_finish_task(store, &first, "it's \\ done");
+    assert_int_equal(claim(store, &second, "it's \\ done"), TASK_DONE);
+    assert_int_equal(claim(store, &(struct shared_task){.key = {1, 3}}, "none"), TASK_OURS);
+    store_close(store);
+}
+
+int main(void)
+{
+    clickhouse_rig_start();
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(repeats_and_late_uploads_count_once_beside_rollups),
+        cmocka_unit_test(timelines_expire_before_sums_and_then_all_goes),
+        cmocka_unit_test(an_hour_that_has_partly_expired_stays_exact),
+        cmocka_unit_test(servers_that_roll_up_at_once_agree),
+        cmocka_unit_test(labels_with_many_values_stay_out_of_rollups),
+        cmocka_unit_test(a_sum_past_63_bits_is_refused_and_never_wraps),
+        cmocka_unit_test(a_task_has_one_owner_until_it_gives_up_or_dies),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
