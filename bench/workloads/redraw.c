@@ -1,8 +1,11 @@
-// Makes long stretches of uploads out of short recordings of one process, for bench/store. Each
-// upload covers 10 seconds, and is the file FOLDER/NUMBER.
+// Makes long stretches of uploads out of short recordings of one process, for the stores' benches.
+// Each upload covers 10 seconds, and is the file FOLDER/NUMBER.
 //
 //     redraw pieces FOLDER UPLOADS SAMPLES RECORDING...
 //         As the agent sends them. No recorded sample is used twice.
+//     redraw busy FOLDER UPLOADS SAMPLES RECORDING...
+//         The same for a service on 32 CPUs. Each draws its samples afresh from all that were
+//         recorded.
 //     redraw pprof FOLDER UPLOADS SAMPLES RECORDING...
 //         Without times or a date. Each draws its samples afresh from all that were recorded.
 //
@@ -19,12 +22,12 @@
 #define START (1700002800 * SECOND) // a whole hour
 #define AGENT_PERIOD (SECOND / 19)
 #define GO_PERIOD (SECOND / 100)
-#define CPUS 2
-#define TICKS (CPUS * (LENGTH / AGENT_PERIOD))
+#define BUSY_CPUS 32
 
 static struct random chance = {1};
 static struct error fault;
 static ARRAY(int64_t) jitter;
+static int cpus = 2;
 
 static void check(bool success)
 {
@@ -46,7 +49,9 @@ static struct sample take_any(struct timeline *recorded)
     }
     struct sample *place = &recorded->samples.items[random_below(&chance, recorded->samples.count)];
     struct sample taken = *place;
-    *place = recorded->samples.items[--recorded->samples.count];
+    if (cpus != BUSY_CPUS) {
+        *place = recorded->samples.items[--recorded->samples.count];
+    }
     return taken;
 }
 
@@ -77,22 +82,29 @@ static void gather_jitter(const struct timeline *recorded)
 // Each CPU has a timer, with a phase of its own. A tick is a sample if the service was running.
 static int64_t tick_time(int64_t start, int64_t tick)
 {
-    int64_t phase = tick % CPUS * AGENT_PERIOD * 382 / 1000 + MILLISECOND;
-    return start + tick / CPUS * AGENT_PERIOD + phase +
+    int64_t phase = tick % cpus * AGENT_PERIOD * 764 / 1000 / cpus + MILLISECOND;
+    return start + tick / cpus * AGENT_PERIOD + phase +
            jitter.items[random_below(&chance, jitter.count)];
+}
+
+static int compare_samples(const void *left, const void *right)
+{
+    return ORDER(((const struct sample *)left)->time, ((const struct sample *)right)->time);
 }
 
 static struct timeline draw_piece(struct timeline *recorded, int64_t start, int64_t count)
 {
-    static struct cpu_reading reading = {.period = 100 * MILLISECOND, .cpus = CPUS};
+    static struct cpu_reading reading = {.period = 100 * MILLISECOND};
+    reading.cpus = cpus;
+    int64_t ticks = cpus * (LENGTH / AGENT_PERIOD);
     struct timeline piece = {.host = recorded->host,
-                             .cpus = CPUS,
+                             .cpus = cpus,
                              .wall_clock = true,
                              .clock_offset = START - draw_below(MICROSECOND),
                              .sampled_by_cpu = true};
     ARRAY_PUSH(piece.recorded, (struct interval){start, start + LENGTH});
-    for (int64_t tick = 0; tick < TICKS; tick++) {
-        if (draw_below(TICKS) >= count) {
+    for (int64_t tick = 0; tick < ticks; tick++) {
+        if (draw_below(ticks) >= count) {
             continue;
         }
         struct sample sample = take_any(recorded);
@@ -101,6 +113,7 @@ static struct timeline draw_piece(struct timeline *recorded, int64_t start, int6
         sample.thread = use_thread(&piece, recorded, sample.thread);
         ARRAY_PUSH(piece.samples, sample);
     }
+    ARRAY_SORT(piece.samples, compare_samples);
     for (int64_t second = 0; second < LENGTH; second += SECOND) {
         reading.time = start + second + draw_below(100 * MILLISECOND);
         reading.usage += draw_below(count * AGENT_PERIOD / 5 / MICROSECOND) * MICROSECOND;
@@ -153,7 +166,7 @@ static void write_pprof(const char *path, struct profile *profile, int64_t count
 int main(int count, char **words)
 {
     if (count < 6) {
-        errx(2, "usage: redraw pieces|pprof FOLDER UPLOADS SAMPLES RECORDING...");
+        errx(2, "usage: redraw pieces|busy|pprof FOLDER UPLOADS SAMPLES RECORDING...");
     }
     struct profile *profile = profile_new();
     for (int index = 5; index < count; index++) {
@@ -166,12 +179,13 @@ int main(int count, char **words)
     if (jitter.count == 0) {
         errx(1, "the recordings have too few samples");
     }
+    cpus = strcmp(words[1], "busy") == 0 ? BUSY_CPUS : cpus;
     int64_t mean = strtol(words[4], NULL, 10);
     int64_t start = START;
     for (int64_t upload = 0; upload < strtol(words[3], NULL, 10); upload++) {
         char *path = memory_format("%s/%d", words[2], (int)upload);
         int64_t samples = mean - mean / 2 + draw_below(mean / 2 * 2 + 1);
-        if (strcmp(words[1], "pieces") == 0) {
+        if (strcmp(words[1], "pprof") != 0) {
             write_piece(path, profile, start, samples);
         } else {
             write_pprof(path, profile, samples);
