@@ -1,14 +1,27 @@
 #include "range/fleet.h"
 
 #include <string.h>
+#include <unistd.h>
 
 #include "forecast/advice.h"
+#include "range/fleet_share.h"
+
+#define PAUSE (100 * MILLISECOND) // between looks at what other servers are doing
+
+// A service on its way to a verdict. While it waits for another server, this is all that it holds.
+struct errand {
+    size_t place; // among the fleet's services
+    struct fleet_claim claim;
+    enum task_state state;
+};
 
 struct census {
     struct fleet *fleet;
     struct store *store;
     const struct fleet_request *request;
     bool *is_goal_used;
+    struct fleet_share share;
+    ARRAY(struct errand) deferred;
 };
 
 static bool has_endpoint(const struct profile *profile, const struct goal *goal)
@@ -36,31 +49,44 @@ static void take_goals(const struct census *census, const struct profile *profil
     }
 }
 
-static bool judge_service(const struct census *census, struct range_forecast *work,
-                          struct forecast_question *question, struct fleet_verdict *verdict,
-                          struct error *error)
+static bool judge_service(struct census *census, struct errand *errand, struct range_forecast *work,
+                          struct forecast_question *question, struct error *error)
 {
     if (!range_forecast_read(work, false, error)) {
         return false;
     }
     take_goals(census, work->profile, &question->options);
-    struct fleet_cache *cache = census->request->cache;
-    struct fleet_key key = fleet_key_of(work);
-    if (cache == NULL || !fleet_cache_find(cache, key, verdict)) {
+    struct fleet_verdict *verdict = &census->fleet->services.items[errand->place].verdict;
+    errand->state = fleet_share_claim(&census->share, &errand->claim, fleet_key_of(work), verdict);
+    if (errand->state == TASK_OURS) {
         if (!range_forecast_run(work, error)) {
             return false;
         }
         *verdict = fleet_verdict_of(work->forecast);
-        if (cache != NULL) {
-            fleet_cache_keep(cache, key, verdict);
-        }
+        fleet_share_finish(&census->share, &errand->claim, verdict);
     }
     return true;
 }
 
-static bool add_service(const struct census *census, const char *name, struct error *error)
+// Only a fault that lies in the service's own data is a reason. Any other fails the fleet.
+static bool take_as_reason(struct fleet *fleet, struct fleet_service *service,
+                           const struct error *error)
+{
+    if (error->kind != ERROR_INPUT && error->kind != ERROR_TOO_LARGE) {
+        return false;
+    }
+    service->verdict.reason = memory_format("%s. %s", error->cause, error->remedy);
+    if (error->kind == ERROR_TOO_LARGE) {
+        notes_add(&fleet->warnings, "Some services are not sized: %s.", error->cause);
+    }
+    return true;
+}
+
+// Reads the service, and gives it a verdict unless another server is at that.
+static bool size_service(struct census *census, struct errand *errand, struct error *error)
 {
     const struct fleet_request *request = census->request;
+    struct fleet_service *service = &census->fleet->services.items[errand->place];
     struct forecast_question question = *request->question;
     memset(&question.options.goals, 0, sizeof question.options.goals);
     question.selector = selector_copy(&request->question->selector);
@@ -69,28 +95,64 @@ static bool add_service(const struct census *census, const char *name, struct er
     struct progress quiet = {.cancelled =
                                  request->progress != NULL ? request->progress->cancelled : NULL};
     struct range_forecast work = {0};
-    struct fleet_service service = {.name = memory_format("%s", name)};
-    bool good = selector_add(&question.selector, LABEL_SERVICE, MATCH_EQUAL, name, error) &&
-                range_forecast_survey(&work, census->store, &question, &quiet, error) &&
-                (request->is_usage_only ||
-                 judge_service(census, &work, &question, &service.verdict, error));
-    if (!good) {
-        service.verdict.reason = memory_format("%s. %s", error->cause, error->remedy);
-    }
-    if (!good && error->kind != ERROR_INPUT) {
-        notes_add(&census->fleet->warnings, "Some services are not sized: %s.", error->cause);
-    }
+    bool good =
+        selector_add(&question.selector, LABEL_SERVICE, MATCH_EQUAL, service->name, error) &&
+        range_forecast_survey(&work, census->store, &question, &quiet, error) &&
+        (request->is_usage_only || judge_service(census, errand, &work, &question, error));
+    fleet_share_release(&census->share, &errand->claim);
+    good = good || take_as_reason(census->fleet, service, error);
     ARRAY_EACH (warning, work.warnings) {
         notes_add(&census->fleet->warnings, "%s", *warning);
     }
-    service.select = selector_format(&question.selector);
-    service.usage = work.survey.usage;
+    free(service->select);
+    service->select = selector_format(&question.selector);
+    range_usage_free(&service->usage);
+    service->usage = work.survey.usage;
     work.survey.usage = (struct range_usage){0};
-    ARRAY_PUSH(census->fleet->services, service);
     range_forecast_free(&work);
     selector_free(&question.selector);
     ARRAY_FREE(question.options.goals);
-    return progress_check(request->progress, error);
+    return good && progress_check(request->progress, error);
+}
+
+static bool add_service(struct census *census, const char *name, struct error *error)
+{
+    struct errand errand = {.place = census->fleet->services.count, .state = TASK_OURS};
+    ARRAY_PUSH(census->fleet->services, (struct fleet_service){.name = memory_format("%s", name)});
+    bool good = size_service(census, &errand, error);
+    if (errand.state == TASK_THEIRS) {
+        ARRAY_PUSH(census->deferred, errand);
+    }
+    return good;
+}
+
+// Where the other server gave up or died, the service is read again.
+static bool revisit_deferred(struct census *census, struct error *error)
+{
+    size_t kept = 0;
+    ARRAY_EACH (errand, census->deferred) {
+        struct fleet_verdict *verdict = &census->fleet->services.items[errand->place].verdict;
+        errand->state =
+            fleet_share_claim(&census->share, &errand->claim, errand->claim.key, verdict);
+        if (errand->state == TASK_OURS && !size_service(census, errand, error)) {
+            return false;
+        }
+        if (errand->state == TASK_THEIRS) {
+            census->deferred.items[kept++] = *errand;
+        }
+    }
+    census->deferred.count = kept;
+    return true;
+}
+
+static bool await_deferred(struct census *census, struct error *error)
+{
+    bool good = revisit_deferred(census, error);
+    while (good && census->deferred.count > 0) {
+        usleep(PAUSE / MICROSECOND);
+        good = progress_check(census->request->progress, error) && revisit_deferred(census, error);
+    }
+    return good;
 }
 
 static int compare_services(const void *left, const void *right)
@@ -146,14 +208,17 @@ bool fleet_make(struct fleet *fleet, struct store *store, const struct fleet_req
     }
     scope_free(&scope);
 
-    struct census census = {fleet, store, request, NEW(bool, question->options.goals.count)};
+    struct census census = {fleet, store, request, NEW(bool, question->options.goals.count),
+                            .share = {store, request->cache, request->progress}};
     for (uint32_t index = 0; good && index < names.entries.count; index++) {
         progress_report(request->progress, "Sizing the services",
                         (double)index / (double)names.entries.count);
         size_t length = 0;
         good = add_service(&census, intern_bytes(&names, index, &length), error);
     }
+    good = good && await_deferred(&census, error);
     sum_up(&census);
+    ARRAY_FREE(census.deferred);
     free(census.is_goal_used);
     intern_free(&names);
     return good;

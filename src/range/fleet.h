@@ -29,8 +29,8 @@ struct fleet_request {
     const struct progress *progress; // may be NULL
 };
 
-// A service that can't be forecast gets a reason, and fails nothing. Free the fleet whatever the
-// result.
+// A service that can't be forecast gets a reason, and fails nothing. A store that is away or busy
+// fails it all, as the totals would be too small. Free the fleet whatever the result.
 bool fleet_make(struct fleet *fleet, struct store *store, const struct fleet_request *request,
                 struct error *error);
 void fleet_free(struct fleet *fleet);

@@ -3,6 +3,8 @@
 #include <inttypes.h>
 #include <xxhash.h>
 
+#include "range/fleet_verdict_text.h"
+
 static void write_notes(FILE *out, const note_list *notes)
 {
     ARRAY_EACH (note, *notes) {
@@ -62,6 +64,8 @@ struct fleet_key fleet_key_of(const struct range_forecast *work)
 {
     struct memory_stream stream;
     FILE *out = memory_stream_open(&stream);
+    // During an upgrade, the servers of one store differ.
+    fprintf(out, "%s %d ", CORECAST_VERSION, FLEET_VERDICT_FORMAT);
     write_options(out, &work->question->options);
     write_facts(out, &work->facts);
     write_counts(out, work->profile);
@@ -75,7 +79,7 @@ struct fleet_key fleet_key_of(const struct range_forecast *work)
 static struct fleet_cache_entry *find_entry(const struct fleet_cache *cache, struct fleet_key key)
 {
     ARRAY_EACH (entry, cache->entries) {
-        if (entry->key.low == key.low && entry->key.high == key.high) {
+        if (fleet_keys_equal(entry->key, key)) {
             return entry;
         }
     }

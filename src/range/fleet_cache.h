@@ -14,6 +14,11 @@ struct fleet_key {
     uint64_t high;
 };
 
+static inline bool fleet_keys_equal(struct fleet_key one, struct fleet_key other)
+{
+    return one.low == other.low && one.high == other.high;
+}
+
 struct fleet_cache_entry {
     struct fleet_key key;
     uint64_t used; // by the cache's clock
