@@ -9,13 +9,13 @@ static struct row_facts describe_row(const struct manifest *manifest, uint64_t s
 {
     const struct upload *upload = manifest->upload;
     const struct part *part = &manifest->parts[KIND_SAMPLES];
-    uint64_t strand = hash_text(text_of_bytes(manifest->shape), series);
+    uint64_t strand = strand_id(series, manifest->shape);
     bool has_spans = upload->spans != NULL && upload->spans->spans.count > 0;
     return (struct row_facts){
         .service = service_hash(labels_get(&upload->labels, LABEL_SERVICE)),
         .strand = strand,
         .hour = part->start / HOUR,
-        .id = hash_number((uint64_t)manifest->key, hash_number((uint64_t)part->start, strand)),
+        .id = upload_id(strand, part->start, manifest->key),
         .born = MAXIMUM(now, upload->interval.end) / DAY,
         .written = now,
         .interval = upload->interval,

@@ -46,11 +46,10 @@ static bool end_hour(struct rolling *rolling)
     return rolling->rows.count < INSERT_SIZE || flush_rows(rolling);
 }
 
-static void take_rollup(struct rolling *rolling, struct answer *answer)
+static void take_rollup(struct hour_sum *sum, struct reading *reading, struct answer *answer)
 {
-    struct hour_sum *sum = &rolling->sum;
     struct row_facts facts;
-    const struct member *member = answer_take_facts(&rolling->reading, answer, &facts);
+    const struct member *member = answer_take_facts(reading, answer, &facts);
     if (member == NULL) {
         return;
     }
@@ -70,13 +69,8 @@ static void take_rollup(struct rolling *rolling, struct answer *answer)
     ARRAY_FREE(samples.amounts);
 }
 
-static bool begin_hour(struct rolling *rolling, const struct stored_upload *upload)
+bool hour_sum_fetch(struct hour_sum *sum, struct reading *reading, const struct row_facts *facts)
 {
-    const struct row_facts *facts = &upload->facts;
-    rolling->sum = hour_sum_new(upload->member->strand->types.count);
-    if (!ids_have(&rolling->rolled, slot_of(facts->strand, facts->hour))) {
-        return true;
-    }
     sql_text sql = {0};
     sql_add(&sql,
             "SELECT " COLUMNS_OF_FACTS ", " COLUMNS_OF_SAMPLES
@@ -84,15 +78,26 @@ static bool begin_hour(struct rolling *rolling, const struct stored_upload *uplo
             " AND strand = %" PRIu64 " AND hour = %" PRId64 " ORDER BY members DESC LIMIT 1",
             facts->service, facts->strand, facts->hour);
     struct answer answer;
-    bool success = reading_select(&rolling->reading, STATEMENT_READ_ARRAYS, &sql, &answer);
+    bool success = reading_select(reading, STATEMENT_READ_ARRAYS, &sql, &answer);
     while (answer_next(&answer)) {
-        take_rollup(rolling, &answer);
+        take_rollup(sum, reading, &answer);
     }
+    return answer_end(&answer, success, reading->error);
+}
+
+static bool begin_hour(struct rolling *rolling, const struct stored_upload *upload)
+{
+    const struct row_facts *facts = &upload->facts;
+    rolling->sum = hour_sum_new(upload->member->strand->types.count);
+    if (!ids_have(&rolling->rolled, slot_of(facts->strand, facts->hour))) {
+        return true;
+    }
+    bool success = hour_sum_fetch(&rolling->sum, &rolling->reading, facts);
     ARRAY_EACH (id, rolling->sum.ids) {
         ARRAY_PUSH(rolling->held, *id);
     }
     ids_settle(&rolling->held);
-    return answer_end(&answer, success, rolling->keeping->error);
+    return success;
 }
 
 static bool add_page(void *context, struct page page)

@@ -20,7 +20,7 @@ struct batch {
     ARRAY(struct writer *) writers; // of each entry
     struct admission admission;
     number_list stored;       // the ids that are there already
-    number_list copied;       // those of them that must stay as they are
+    number_list copied;       // those of them that were copied
     struct intern_table sent; // the ids in `uploads`
     struct novelties words;
     struct novelties strands;
@@ -97,15 +97,17 @@ static void add_entry(struct batch *batch, const struct entry *entry, struct wri
     bool is_new = is_first && !ids_have(&batch->stored, id);
     writer->result.stored += is_new;
     writer->result.repeats += !is_new;
-    if (is_first && ((entry->facts.flags & ROW_IS_COPIED) || !ids_have(&batch->copied, id))) {
+    // A copied row and a sent one differ in their spans, so neither replaces the other.
+    bool is_copied = entry->facts.flags & ROW_IS_COPIED;
+    if (is_new || (is_first && is_copied == ids_have(&batch->copied, id))) {
         add_novelties(batch, &batch->words, &entry->words);
         add_novelties(batch, &batch->strands, &entry->strand);
         bytes_append(&batch->uploads, entry->row.items, entry->row.count);
     }
 }
 
-static bool insert_novelties(struct clickhouse *store, const char *table,
-                             const struct novelties *novelties, struct error *error)
+bool novelties_insert(struct clickhouse *store, const char *table,
+                      const struct novelties *novelties, struct error *error)
 {
     if (!engine_insert(&store->engine, table, novelties->rows, error)) {
         return false;
@@ -145,8 +147,8 @@ static bool commit_group(struct store *base, const writer_list *group, struct er
     for (size_t index = 0; success && index < batch.entries.count; index++) {
         add_entry(&batch, batch.entries.items[index], batch.writers.items[index]);
     }
-    success = success && insert_novelties(store, "words", &batch.words, error) &&
-              insert_novelties(store, "strands", &batch.strands, error) &&
+    success = success && novelties_insert(store, "words", &batch.words, error) &&
+              novelties_insert(store, "strands", &batch.strands, error) &&
               engine_insert(&store->engine, "uploads", batch.uploads, error);
     batch_free(&batch);
     store->pause = success && group->count > 1 ? calendar_monotonic() - began : 0;
