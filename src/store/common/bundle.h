@@ -22,6 +22,8 @@ enum part_flag {
     PART_IS_ANONYMOUS = 64,
 };
 
+#define PART_KEY_MASK 0xfffffff // what a part has of its upload's key
+
 // One upload's share. Each member is a column, tagged by its place: add only at the end.
 struct part {
     int64_t start;

@@ -121,7 +121,7 @@ static struct part describe_part(const struct manifest *manifest)
     if (upload->timeline != NULL) {
         bool lends = upload->samples != NULL && rebuild_is_exact(upload->timeline, upload->samples);
         part.flags = PART_HAS_SCHEDULE | (lends ? PART_LENDS_SAMPLES : 0);
-        part.key = manifest->key & 0xfffffff;
+        part.key = manifest->key & PART_KEY_MASK;
     }
     return part;
 }

@@ -225,6 +225,31 @@ struct catalog *catalog_open_reader(const char *folder, struct error *error)
     return catalog_accept(catalog, folder, error);
 }
 
+struct catalog *catalog_open_stopped(const struct disk *disk, struct error *error)
+{
+    struct catalog *catalog = NEW(struct catalog, 1);
+    catalog->path = catalog_path(disk->folder, CATALOG_NAME);
+    sqlite3_str *text = sqlite3_str_new(NULL);
+    sqlite3_str_appendall(text, "file:");
+    for (const char *letter = catalog->path; *letter != '\0'; letter++) {
+        sqlite3_str_appendf(text, "%%%02x", (uint8_t)*letter);
+    }
+    // An immutable catalog gets no log, but nor is the log read that a killed server left. Under an
+    // exclusive lock, that is indexed in memory.
+    bool has_log = disk_file_size(disk, CATALOG_NAME "-wal") > 0;
+    sqlite3_str_appendall(text, has_log ? "?vfs=unix-none" : "?immutable=1");
+    char *uri = sqlite3_str_finish(text);
+    note_status(catalog, sqlite3_open_v2(uri, &catalog->database,
+                                         SQLITE_OPEN_READONLY | SQLITE_OPEN_URI, NULL));
+    sqlite3_free(uri);
+    if (catalog->database != NULL) {
+        sqlite3_db_config(catalog->database, SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, 1, NULL);
+    }
+    catalog_run(catalog, "PRAGMA locking_mode = EXCLUSIVE; PRAGMA temp_store = MEMORY;"
+                         " PRAGMA trusted_schema = OFF");
+    return catalog_accept(catalog, disk->folder, error);
+}
+
 bool catalog_check_header(const struct disk *disk, struct error *error)
 {
     int file = openat(disk->root, CATALOG_NAME, O_RDONLY | O_CLOEXEC);

@@ -30,6 +30,9 @@ bool catalog_check_header(const struct disk *disk, struct error *error);
 
 // The catalog must exist, and is only read. NULL on failure.
 struct catalog *catalog_open_reader(const char *folder, struct error *error);
+// The same for a folder that the caller has locked. No file is made or changed, not even to recover
+// the log.
+struct catalog *catalog_open_stopped(const struct disk *disk, struct error *error);
 // Makes it if need be. One that is newer, or not ours, is refused before anything is written.
 struct catalog *catalog_open_writer(struct disk *disk, struct error *error);
 void catalog_close(struct catalog *catalog); // accepts NULL

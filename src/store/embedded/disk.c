@@ -76,6 +76,11 @@ bool disk_open_locked(struct disk *disk, const char *folder, struct error *error
         errno = fault;
         return fault != 0 && disk_fail(disk, "make the folder", error);
     }
+    return disk_lock(disk, error);
+}
+
+bool disk_lock(struct disk *disk, struct error *error)
+{
     if (flock(disk->root, LOCK_EX | LOCK_NB) == 0) {
         return true;
     }
@@ -83,7 +88,7 @@ bool disk_open_locked(struct disk *disk, const char *folder, struct error *error
         return disk_fail(disk, "lock the folder", error);
     }
     return error_set(error, "Stop that one, or give another folder.",
-                     "%s: it is locked, as another corecast is using it", folder) ||
+                     "%s: it is locked, as another corecast is using it", disk->folder) ||
            error_mark(error, ERROR_BUSY);
 }
 

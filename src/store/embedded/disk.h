@@ -22,6 +22,7 @@ struct disk {
 bool disk_open(struct disk *disk, const char *folder, struct error *error);
 // The same, but it makes the folder if need be, and fails if another has locked it.
 bool disk_open_locked(struct disk *disk, const char *folder, struct error *error);
+bool disk_lock(struct disk *disk, struct error *error);
 bool disk_open_segments(struct disk *disk, bool may_make, struct error *error);
 void disk_close(struct disk *disk);
 

@@ -26,8 +26,10 @@ bool survey_open(struct survey *survey, const char *folder)
         return error_set(error, "Give the folder that `corecast serve --data` was given.",
                          "%s: it isn't a store, as it has no " CATALOG_NAME, folder);
     }
-    if (catalog_check_header(&survey->disk, error)) {
-        survey->catalog = catalog_open_reader(folder, error);
+    if ((!survey->is_alone || disk_lock(&survey->disk, error)) &&
+        catalog_check_header(&survey->disk, error)) {
+        survey->catalog = survey->is_alone ? catalog_open_stopped(&survey->disk, error)
+                                           : catalog_open_reader(folder, error);
     }
     if (survey->catalog == NULL || !disk_open_segments(&survey->disk, false, error) ||
         !disk_hold(&survey->disk, error)) {
@@ -61,6 +63,19 @@ void survey_note(struct survey *survey, const struct block *block, const char *f
     lineage_free(&lineage);
 }
 
+bool survey_fetch(struct survey *survey, const struct block *block, byte_list *bytes)
+{
+    bool success = progress_check(survey->progress, survey->error) &&
+                   block_fetch(block, survey->catalog, &survey->disk, bytes, survey->error);
+    if (success && bytes->count == 0) {
+        survey_note(survey, block,
+                    block->state == BLOCK_LOST
+                        ? "it was found damaged, and set aside"
+                        : "it is missing, unreadable or unlike its checksum");
+    }
+    return success;
+}
+
 bool survey_walk(struct survey *survey, const char *stage,
                  bool (*visit)(void *context, const struct block *block, struct text bytes),
                  void *context)
@@ -77,14 +92,7 @@ bool survey_walk(struct survey *survey, const char *stage,
     while (success && catalog_next(catalog, row)) {
         struct block block = block_of_row(catalog, row);
         progress_report(survey->progress, stage, (double)inspection->segments++ / count);
-        success = progress_check(survey->progress, survey->error) &&
-                  block_fetch(&block, catalog, &survey->disk, &bytes, survey->error);
-        if (success && bytes.count == 0) {
-            survey_note(survey, &block,
-                        block.state == BLOCK_LOST
-                            ? "it was found damaged, and set aside"
-                            : "it is missing, unreadable or unlike its checksum");
-        }
+        success = survey_fetch(survey, &block, &bytes);
         inspection->bytes += block.flags & BLOCK_IN_FILE ? (int64_t)bytes.count : 0;
         success = success && visit(context, &block, text_of_bytes(bytes));
     }

@@ -1,4 +1,4 @@
-// What checking and backing up share: a walk over every block of one snapshot.
+// What checking, backing up and exporting share: a walk over every block of one snapshot.
 #pragma once
 
 #include "store/embedded/block.h"
@@ -7,12 +7,13 @@
 struct survey {
     struct disk disk;
     struct catalog *catalog;
+    bool is_alone; // no server may run on the folder until the survey is closed
     const struct progress *progress;
     struct inspection *inspection;
     struct error *error;
 };
 
-// The caller has set the last three members. It checks the catalog. Close it whatever the result.
+// The caller has set the last four members. It checks the catalog. Close it whatever the result.
 bool survey_open(struct survey *survey, const char *folder);
 void survey_close(struct survey *survey);
 
@@ -20,5 +21,8 @@ void survey_close(struct survey *survey);
 bool survey_walk(struct survey *survey, const char *stage,
                  bool (*visit)(void *context, const struct block *block, struct text bytes),
                  void *context);
+
+// One that is damaged is noted, and has no bytes.
+bool survey_fetch(struct survey *survey, const struct block *block, byte_list *bytes);
 
 void survey_note(struct survey *survey, const struct block *block, const char *fault);
