@@ -7,6 +7,7 @@
 #include "store/clickhouse/selection.h"
 
 #define LONGEST_PAUSE (100 * MILLISECOND)
+#define WORDS_AT_ONCE ((size_t)4 << 20) // bytes
 
 struct delivery {
     struct writer writer;
@@ -146,6 +147,12 @@ static bool commit_group(struct store *base, const writer_list *group, struct er
     bool success = load_admission(&batch, error) && find_stored(&batch, error);
     for (size_t index = 0; success && index < batch.entries.count; index++) {
         add_entry(&batch, batch.entries.items[index], batch.writers.items[index]);
+        // Else a large group would hold its words twice, and repeat those that its uploads share.
+        if (batch.words.rows.count >= WORDS_AT_ONCE) {
+            success = insert_novelties(store, "words", &batch.words, error);
+            batch.words.rows.count = 0;
+            batch.words.marks.count = 0;
+        }
     }
     success = success && novelties_insert(store, "words", &batch.words, error) &&
               novelties_insert(store, "strands", &batch.strands, error) &&
