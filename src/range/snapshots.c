@@ -2,6 +2,7 @@
 
 #include <math.h>
 
+#include "query/row_order.h"
 #include "range/presence.h"
 #include "range/steps.h"
 
@@ -13,7 +14,7 @@ struct counted_series {
 typedef ARRAY(struct counted_series) counted_list;
 
 // Values are whole numbers. What rounding takes from one stack it gives to the next, so that rare
-// stacks don't vanish from the total.
+// stacks don't vanish from the total. The stacks are sorted, or the store would decide which gain.
 struct averager {
     const struct sample_sink *next;
     struct intern_table type_names;
@@ -151,9 +152,10 @@ static bool group_stream(struct averager *averager, const struct excerpt *excerp
     struct excerpt narrow = excerpt_narrow(excerpt, places, group.count);
     struct sample_table *table = sample_table_new(excerpt->reader.dictionary, SUM_ALL);
     struct sample_sink sink = sample_table_sink(table);
-    bool good = scope_stream(&narrow.scope, range, request, table->dictionary, &sink, error) &&
-                (table->source_count == 0 ||
-                 table_send(averager, table, MAXIMUM(group.items[0].profiles, 1), error));
+    bool good = scope_stream(&narrow.scope, range, request, table->dictionary, &sink, error);
+    rows_sort(table);
+    good = good && (table->source_count == 0 ||
+                    table_send(averager, table, MAXIMUM(group.items[0].profiles, 1), error));
     sample_table_free(table);
     excerpt_narrow_free(&narrow);
     free(places);

@@ -1,6 +1,7 @@
 #include "report/export.h"
 
 #include "query/export.h"
+#include "query/row_order.h"
 #include "query/sieve.h"
 
 static bool names_event(const struct selection *selection)
@@ -111,7 +112,8 @@ static void list_losses(const struct sample_table *table, const struct export_op
     }
 }
 
-bool export_build(struct export *export, const struct export_options *options,
+// A file's samples have an order worth keeping. A store's have none.
+static bool build(struct export *export, const struct export_options *options, bool is_stored,
                   struct dictionary *dictionary, note_list *warnings, struct conversion *result,
                   struct error *error)
 {
@@ -129,13 +131,24 @@ bool export_build(struct export *export, const struct export_options *options,
     struct sample_sink sink = sieve_sink(sieve);
     struct sieve_account account;
     bool good = options->stream(options->context, &sink, error) &&
-                sieve_finish(sieve, &account, warnings, error) &&
-                prepare_table(table, options, warnings, error) && list_types(table, result, error);
+                sieve_finish(sieve, &account, warnings, error);
+    if (good && is_stored) {
+        rows_sort(table);
+    }
+    good =
+        good && prepare_table(table, options, warnings, error) && list_types(table, result, error);
     if (good) {
         list_losses(table, options, &account, &result->losses);
     }
     sieve_free(sieve);
     return good;
+}
+
+bool export_build(struct export *export, const struct export_options *options,
+                  struct dictionary *dictionary, note_list *warnings, struct conversion *result,
+                  struct error *error)
+{
+    return build(export, options, false, dictionary, warnings, result, error);
 }
 
 struct stored_source {
@@ -165,8 +178,8 @@ bool export_excerpt(struct export *export, const struct excerpt *excerpt, const 
     };
     struct export_options options = {writer, &selection,    keeps_times,
                                      false,  stored_stream, &source};
-    return export_build(export, &options, excerpt->reader.dictionary, excerpt->reader.warnings,
-                        result, error);
+    return build(export, &options, true, excerpt->reader.dictionary, excerpt->reader.warnings,
+                 result, error);
 }
 
 void export_write(FILE *out, const void *context)

@@ -12,6 +12,7 @@
 
 #include "formats/formats.h"
 #include "range/fleet.h"
+#include "store/backend.h"
 #include "store/embedded/embedded.h"
 
 #define HOUR (60 * MINUTE)
@@ -24,7 +25,8 @@ struct scene {
     struct range_forecast work;
     struct error error;
     uint64_t uploads;
-    const char *tag; // one more label for what is put next, or NULL
+    const char *tag;     // one more label for what is put next, or NULL
+    const char *service; // of what is put next
 };
 
 struct recording {
@@ -70,6 +72,7 @@ static int open_scene(void **state)
 {
     struct scene *scene = NEW(struct scene, 1);
     *scene = (struct scene){.folder = "/tmp/corecast-range-XXXXXX",
+                            .service = "shop",
                             .question.range = {START - HOUR, START + 72 * HOUR}};
     assert_non_null(mkdtemp(scene->folder));
     scene->store =
@@ -118,7 +121,8 @@ static void move_example(int64_t start)
 
 static void put(struct scene *scene, const char *instance, struct upload upload)
 {
-    assert_true(labels_put(&upload.labels, text_of(LABEL_SERVICE), text_of("shop"), &scene->error));
+    assert_true(
+        labels_put(&upload.labels, text_of(LABEL_SERVICE), text_of(scene->service), &scene->error));
     assert_true(instance == NULL || labels_put(&upload.labels, text_of(LABEL_INSTANCE),
                                                text_of(instance), &scene->error));
     assert_true(scene->tag == NULL ||
@@ -408,6 +412,103 @@ static void the_cache_follows_the_data_and_not_the_clock(void **state)
     ARRAY_FREE(cache.entries);
 }
 
+// What other servers seem to do. Each claim takes the next letter: the task is Ours, Theirs, Done,
+// or done with Garbage; claiming Fails; or the request is Cancelled, while the task is theirs, or
+// with a small letter ours. Each end of a claim is noted: with a Result, or Withdrawn.
+static struct others {
+    const char *script;
+    char endings[8];
+    char *result; // the last one
+    atomic_bool cancelled;
+    struct store_backend backend;
+} others;
+
+static bool claim_by_script(struct store *store, struct shared_task *task,
+                            const struct progress *progress, enum task_state *state, char **result,
+                            struct error *error)
+{
+    (void)store;
+    (void)task;
+    (void)progress;
+    char letter = *others.script++;
+    assert_int_not_equal(letter, '\0');
+    others.cancelled = letter == 'C' || letter == 'c';
+    *state = letter == 'O' || letter == 'c' ? TASK_OURS : TASK_THEIRS;
+    if (letter == 'D' || letter == 'G') {
+        *state = TASK_DONE;
+        *result = memory_format("%s", letter == 'D' ? others.result : "1 3 1 soon");
+    }
+    return letter != 'F' || error_set(error, "Wait.", "no quorum") ||
+           error_mark(error, ERROR_UNAVAILABLE);
+}
+
+static void note_ending(struct store *store, const struct shared_task *task, const char *result)
+{
+    (void)store;
+    (void)task;
+    others.endings[strlen(others.endings)] = result != NULL ? 'R' : 'W';
+    if (result != NULL) {
+        free(others.result);
+        others.result = memory_format("%s", result);
+    }
+}
+
+// Two services that are alike. Returns their saving, or NAN for a failure.
+static double ask_among_others(struct scene *scene, const char *script, const char *endings)
+{
+    others.script = script;
+    others.cancelled = false;
+    memset(others.endings, 0, sizeof others.endings);
+    struct fleet fleet;
+    struct progress progress = {.cancelled = &others.cancelled};
+    struct fleet_request request = {.question = &scene->question, .progress = &progress};
+    double saved =
+        fleet_make(&fleet, scene->store, &request, &scene->error) ? fleet.saved_cores : NAN;
+    fleet_free(&fleet);
+    assert_string_equal(others.script, "");
+    assert_string_equal(others.endings, endings);
+    return saved;
+}
+
+static bool fail_timelines(struct store *store, const struct store_read *read,
+                           struct profile *profile, struct error *error)
+{
+    (void)store;
+    (void)read;
+    (void)profile;
+    return error_set(error, "Start it.", "a shard is away") || error_mark(error, ERROR_UNAVAILABLE);
+}
+
+static void a_fleet_is_whole_whatever_other_servers_do(void **state)
+{
+    struct scene *scene = *state;
+    put_recording(scene, (struct recording){"a", .start = START});
+    scene->service = "twin";
+    put_recording(scene, (struct recording){"a", .start = START});
+    scene->question.range.end = START + HOUR;
+    scene->question.options.cores.items[0] = 1.9;
+    others.backend = *scene->store->backend;
+    others.backend.claim_task = claim_by_script;
+    others.backend.finish_task = note_ending;
+    scene->store->backend = &others.backend;
+
+    double saved = ask_among_others(scene, "OD", "R");
+    assert_true(saved > 0);
+    assert_true(ask_among_others(scene, "TTTDD", "") == saved);
+    assert_true(ask_among_others(scene, "TDO", "R") == saved);
+    assert_true(ask_among_others(scene, "GD", "") == saved);
+    assert_true(ask_among_others(scene, "TF", "") == saved);
+
+    assert_true(isnan(ask_among_others(scene, "TDC", "")));
+    assert_int_equal(scene->error.kind, ERROR_CANCELLED);
+    assert_true(isnan(ask_among_others(scene, "c", "W")));
+    assert_int_equal(scene->error.kind, ERROR_CANCELLED);
+    others.backend.read_timelines = fail_timelines;
+    assert_true(isnan(ask_among_others(scene, "", "")));
+    assert_int_equal(scene->error.kind, ERROR_UNAVAILABLE);
+    free(others.result);
+}
+
 #define SCENE(test) cmocka_unit_test_setup_teardown(test, open_scene, close_scene)
 
 int main(void)
@@ -425,6 +526,7 @@ int main(void)
         SCENE(samples_and_events_are_never_mixed),
         SCENE(cancelling_at_any_stage_gives_no_answer),
         SCENE(the_cache_follows_the_data_and_not_the_clock),
+        SCENE(a_fleet_is_whole_whatever_other_servers_do),
     };
     return cmocka_run_group_tests(tests, read_example, free_example);
 }

@@ -1,6 +1,7 @@
 // The methods that merge a range's stacks: as a flame graph, as a diff of two, or as pprof.
 #include "formats/writer.h"
 #include "http/message.h"
+#include "query/row_order.h"
 #include "query/shape.h"
 #include "range/excerpt.h"
 #include "server/querier/levels.h"
@@ -211,6 +212,7 @@ static bool answer_pprof(struct querier_call *call, const struct stack_sums *sum
         ARRAY_PUSH(table->rows, (struct table_row){.stack = sum->stack});
         ARRAY_PUSH(table->columns.items[0].values, sum->value);
     }
+    rows_sort(table);
     char *warnings = querier_join_warnings(call);
     table->facts = (struct sample_source){.wall_clock = true,
                                           .has_start = true,
