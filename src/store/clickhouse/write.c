@@ -149,7 +149,7 @@ static bool commit_group(struct store *base, const writer_list *group, struct er
         add_entry(&batch, batch.entries.items[index], batch.writers.items[index]);
         // Else a large group would hold its words twice, and repeat those that its uploads share.
         if (batch.words.rows.count >= WORDS_AT_ONCE) {
-            success = insert_novelties(store, "words", &batch.words, error);
+            success = novelties_insert(store, "words", &batch.words, error);
             batch.words.rows.count = 0;
             batch.words.marks.count = 0;
         }
