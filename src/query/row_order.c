@@ -90,6 +90,30 @@ static void swap_rows(struct sample_table *table, size_t one, size_t other)
     }
 }
 
+static uint32_t copy_entry(struct intern_table *to, const struct intern_table *from, uint32_t id)
+{
+    size_t size = 0;
+    const void *bytes = intern_bytes(from, id, &size);
+    return intern_add(to, bytes, size);
+}
+
+// A writer may group rows by these ids, so they follow the rows' order.
+static void renumber(struct sample_table *table)
+{
+    struct intern_table label_sets = {0};
+    struct intern_table links = {0};
+    copy_entry(&label_sets, &table->label_sets, 0);
+    copy_entry(&links, &table->links, 0);
+    ARRAY_EACH (row, table->rows) {
+        row->labels = copy_entry(&label_sets, &table->label_sets, row->labels);
+        row->link = copy_entry(&links, &table->links, row->link);
+    }
+    intern_free(&table->label_sets);
+    intern_free(&table->links);
+    table->label_sets = label_sets;
+    table->links = links;
+}
+
 void rows_sort(struct sample_table *table)
 {
     size_t count = table->rows.count;
@@ -110,4 +134,5 @@ void rows_sort(struct sample_table *table)
         sources[place] = place;
     }
     free(sources);
+    renumber(table);
 }
