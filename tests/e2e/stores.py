@@ -3,10 +3,13 @@
 import base64
 import hashlib
 import os
+import tempfile
 import unittest
 from pathlib import Path
 from urllib.parse import unquote, urlsplit
 from urllib.request import ProxyHandler, Request, build_opener
+
+from engines import Node
 
 CLICKHOUSE = os.environ.get("CORECAST_TEST_CLICKHOUSE", "")
 CLUSTER = os.environ.get("CORECAST_TEST_CLICKHOUSE_CLUSTER", "")
@@ -24,14 +27,34 @@ def clickhouse_flags(folder: Path) -> list[str]:
             *(["--clickhouse-cluster", CLUSTER] if CLUSTER else [])]
 
 
-def drop_database(folder: Path) -> None:
-    """Tables that are left would slow the later tests down."""
-    url = urlsplit(CLICKHOUSE)
+def run_sql(address: str, sql: str) -> str:
+    url = urlsplit(address)
     secret = unquote(f"{url.username or 'default'}:{url.password or ''}").encode()
-    sql = f"DROP DATABASE IF EXISTS {database_of(folder)}"
-    if CLUSTER:
-        sql += f" ON CLUSTER `{CLUSTER}`"
     request = Request(url._replace(netloc=url.netloc.rpartition("@")[2]).geturl(), sql.encode(),
                       {"Authorization": f"Basic {base64.b64encode(secret).decode()}"})
     with build_opener(ProxyHandler({})).open(request, timeout=120) as reply:
-        reply.read()
+        return str(reply.read().decode().strip())
+
+
+def drop_database(folder: Path) -> None:
+    """Tables that are left would slow the later tests down."""
+    sql = f"DROP DATABASE IF EXISTS {database_of(folder)}"
+    run_sql(CLICKHOUSE, sql + (f" ON CLUSTER `{CLUSTER}`" if CLUSTER else ""))
+
+
+class Database:
+    """An empty one, in the suite's ClickHouse or else in a node that lasts as long as the class."""
+
+    def __init__(self, case: type[unittest.TestCase]) -> None:
+        folder = Path(case.enterClassContext(tempfile.TemporaryDirectory()))
+        self.name = database_of(folder)
+        if CLICKHOUSE:
+            self.url = CLICKHOUSE
+            self.flags = clickhouse_flags(folder)
+            case.addClassCleanup(drop_database, folder)
+        else:
+            self.url = case.enterClassContext(Node()).url
+            self.flags = ["--clickhouse", self.url, "--clickhouse-database", self.name]
+
+    def count(self, table: str) -> int:
+        return int(run_sql(self.url, f"SELECT count() FROM {self.name}.{table}"))

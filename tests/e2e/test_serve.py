@@ -17,7 +17,7 @@ from typing import Any
 
 from harness import BINARY, Case
 from serving import Reply, Server, wait_until
-from stores import embedded_only
+from stores import CLICKHOUSE, embedded_only
 
 START = 1_700_000_000
 INGEST = f"/ingest?name=shop&from={START}&until={START + 10}"
@@ -204,7 +204,9 @@ class LimitsTest(ServerCase):
         with ThreadPoolExecutor(64) as pool:
             self.assertIn(set(pool.map(upload, range(64))), ({200}, {200, 429}))
         self.assertLess(kibibytes(server, "VmHWM") - kibibytes(server, "RssFile"), 64 << 10)
-        wait_until(lambda: kibibytes(server, "VmRSS") < 20_000_000 / 1024)
+        # With ClickHouse, a table of a fixed size remembers which stacks were stored.
+        idle = 20_000_000 / 1024 + (8 << 10 if CLICKHOUSE else 0)
+        wait_until(lambda: kibibytes(server, "VmRSS") < idle)
 
 
 if __name__ == "__main__":
