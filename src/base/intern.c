@@ -8,6 +8,7 @@
 // other. Chunks double in size, so that a small table stays small.
 #define SMALLEST_CHUNK ((size_t)128)
 #define LARGEST_CHUNK ((size_t)32 << 10)
+#define EAGER_ENTRIES 4096 // up to here, the entries grow only when the slots do
 #define ALIGNMENT _Alignof(max_align_t)
 
 struct intern_chunk {
@@ -59,6 +60,7 @@ static void grow(struct intern_table *table)
     free(table->slots);
     table->slot_count = MAXIMUM(table->slot_count * 2, 16);
     table->slots = NEW(uint32_t, table->slot_count);
+    ARRAY_RESERVE(table->entries, MINIMUM(table->slot_count / 2, EAGER_ENTRIES));
     for (uint32_t id = 0; id < table->entries.count; id++) {
         size_t slot = table->entries.items[id].hash & (table->slot_count - 1);
         while (table->slots[slot] != 0) {

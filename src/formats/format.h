@@ -12,6 +12,7 @@ struct sample_stream {
     const struct address_namer *namer; // may be NULL
     bool is_strict;                    // these two as in read_options
     void (*begin_part)(void *sink_context, const struct source_part *part);
+    struct profile *recording; // with read_options.keeps_recording, and else NULL
     struct sample_source source;
 
     // The rest is the stream's own.

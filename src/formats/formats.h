@@ -37,7 +37,8 @@ struct read_options {
     const struct text *bytes;
     uint64_t row_limit;          // with `bytes`: the memory that a .corecast file's rows may take
     const struct format *format; // in place of finding it
-    bool is_strict;              // nobody sees warnings, so folded text may leave out no line
+    bool keeps_recording; // streaming a .corecast file also reads it as formats_read_file() does
+    bool is_strict;       // nobody sees warnings, so folded text may leave out no line
     void (*begin_part)(void *sink_context, const struct source_part *part);
 };
 

@@ -197,6 +197,7 @@ static bool add_frames(struct decoder *decoder)
 {
     struct rows rows = decoder->segment->tables[TABLE_FRAMES];
     const struct frame *frames = rows.items;
+    ARRAY_RESERVE(decoder->frames, rows.count);
     for (size_t row = 0; row < rows.count; row++) {
         ARRAY_PUSH(decoder->frames, dictionary_add_frame(decoder->dictionary, &frames[row]));
     }
@@ -212,6 +213,7 @@ static bool add_stacks(struct decoder *decoder)
     size_t depth = 0;
     size_t next_call = 0;
     bool success = true;
+    ARRAY_RESERVE(decoder->stacks, rows.count + 1);
     ARRAY_PUSH(decoder->stacks, 0);
     for (size_t row = 0; success && row < rows.count; row++) {
         struct stack_row stack = ((const struct stack_row *)rows.items)[row];

@@ -80,24 +80,27 @@ static bool add_segment(void *context, struct segment *segment, bool starts, str
 }
 
 static bool read_file(struct profile *profile, struct input *input, struct relay *relay,
-                      struct error *error)
+                      struct sample_stream *beside, struct error *error)
 {
     struct reader reader = {.profile = profile, .name = input_name(input), .relay = relay};
     struct segment_sink sink = {add_segment, &reader};
-    bool success = corecast_stream(input, &profile->dictionary, &sink, &profile->warnings, error) &&
+    bool success = (beside != NULL ? corecast_stream_samples(beside, &sink, error)
+                                   : corecast_stream(input, &profile->dictionary, &sink,
+                                                     &profile->warnings, error)) &&
                    end_recording(&reader, error);
     assembly_free(&reader.assembly);
     return success;
 }
 
-bool corecast_read(struct profile *profile, struct input *input, struct error *error)
+bool corecast_read(struct profile *profile, struct input *input, struct sample_stream *beside,
+                   struct error *error)
 {
     struct sampled *sampled = sampled_new(profile);
     struct sample_sink sink = sampled_sink(sampled);
     struct sample_stream stream =
         relay_stream(input, &profile->dictionary, &profile->warnings, &sink);
     struct relay *relay = relay_new(&stream);
-    bool success = read_file(profile, input, relay, error) && relay_close(relay, error);
+    bool success = read_file(profile, input, relay, beside, error) && relay_close(relay, error);
     relay_free(relay);
     stream_free(&stream);
     sampled_free(sampled);
@@ -107,7 +110,7 @@ bool corecast_read(struct profile *profile, struct input *input, struct error *e
 bool corecast_read_spans(struct profile *profile, struct input *input, struct error *error)
 {
     size_t known = profile->spans.spans.count;
-    return read_file(profile, input, NULL, error) &&
+    return read_file(profile, input, NULL, NULL, error) &&
            (profile->spans.spans.count > known ||
             error_set(error,
                       "Record with `corecast record --otlp ADDRESS`, or give a file of spans.",

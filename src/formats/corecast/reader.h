@@ -2,11 +2,14 @@
 #pragma once
 
 #include "base/input.h"
+#include "formats/format.h"
 #include "profile/profile.h"
 
 bool corecast_detect(struct text head);
 
-bool corecast_read(struct profile *profile, struct input *input, struct error *error);
+// `beside` is a stream of the same input, which gets its samples in the same pass. It may be NULL.
+bool corecast_read(struct profile *profile, struct input *input, struct sample_stream *beside,
+                   struct error *error);
 
 // Takes only the spans, and fails if there are none.
 bool corecast_read_spans(struct profile *profile, struct input *input, struct error *error);

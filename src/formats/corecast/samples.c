@@ -18,6 +18,7 @@ struct relay {
     bool takes_timelines;     // more of them belong to it
     struct assembly assembly; // its instances, threads and stretches, and no more
     struct request_tally tally;
+    const struct segment_sink *next; // also gets each segment; may be NULL
 };
 
 struct sample_stream relay_stream(struct input *input, struct dictionary *dictionary,
@@ -202,12 +203,15 @@ static bool add_segment(void *context, struct segment *segment, bool starts, str
     }
     request_tally_add(&relay->tally, tables[TABLE_SPANS].items, tables[TABLE_SPANS].count,
                       tables[TABLE_RESOURCES].items);
-    return tables[TABLE_SOURCE].count == 0 || relay_add_listed(relay, segment, error);
+    return (tables[TABLE_SOURCE].count == 0 || relay_add_listed(relay, segment, error)) &&
+           (relay->next == NULL || relay->next->add(relay->next->context, segment, starts, error));
 }
 
-bool corecast_stream_samples(struct sample_stream *stream, struct error *error)
+bool corecast_stream_samples(struct sample_stream *stream, const struct segment_sink *next,
+                             struct error *error)
 {
     struct relay *relay = relay_new(stream);
+    relay->next = next;
     struct segment_sink segments = {add_segment, relay};
     bool success =
         corecast_stream(stream->input, stream->dictionary, &segments, stream->warnings, error);

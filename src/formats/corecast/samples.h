@@ -2,12 +2,14 @@
 // into it, and one for each recording, with the types `samples` and `cpu`.
 #pragma once
 
-#include "formats/corecast/segment.h"
+#include "formats/corecast/stream.h"
 #include "formats/format.h"
 
 #define CORECAST_FORMAT_NAME "corecast"
 
-bool corecast_stream_samples(struct sample_stream *stream, struct error *error);
+// `next` gets each segment afterwards, and may be NULL.
+bool corecast_stream_samples(struct sample_stream *stream, const struct segment_sink *next,
+                             struct error *error);
 
 // A stream for a caller that doesn't go through the table of formats. Release it with
 // stream_free().

@@ -245,7 +245,7 @@ bool corecast_stream_bytes(struct text bytes, const char *name, struct dictionar
 {
     struct input *input = input_open_memory(bytes, name);
     struct sample_stream stream = relay_stream(input, dictionary, warnings, sink);
-    bool success = corecast_stream_samples(&stream, error) && stream_end(&stream, error);
+    bool success = corecast_stream_samples(&stream, NULL, error) && stream_end(&stream, error);
     stream_free(&stream);
     input_close(input);
     return success;

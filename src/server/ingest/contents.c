@@ -218,10 +218,10 @@ static bool read_recording(struct contents *contents, const char *path,
                            const struct read_options *options, struct error *error)
 {
     struct profile *profile = contents->profile;
-    bool success = formats_read_file(profile, path, options, error);
+    bool success = options->keeps_recording || formats_read_file(profile, path, options, error);
     if (success) {
         success = attach_timelines(contents, path, error);
-    } else if (options->format != &corecast_format) {
+    } else {
         notes_add(&profile->warnings, "Only the samples were kept, as there is no timeline: %s.",
                   error->cause);
         success = true;
@@ -237,6 +237,7 @@ bool contents_read(struct contents *contents, const char *path, struct read_opti
                    struct error *error)
 {
     const struct format *format = options.format;
+    options.keeps_recording = format == &corecast_format;
     struct gatherer gatherer = {.contents = contents, .summing = SUM_UNTIMED};
     bool success = format->stream_samples != NULL
                        ? gather(gatherer, path, &options, error)
