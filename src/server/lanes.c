@@ -234,7 +234,7 @@ struct lanes *lanes_start(const struct lanes_options *options, struct error *err
     const struct plan plans[LANE_COUNT] = {
         [LANE_QUICK] = {"quick", 4, 4, 64, 0},
         // Most of its threads wait for one commit, which they share.
-        [LANE_INGEST] = {"ingest", width, 64, 256, 0},
+        [LANE_INGEST] = {"ingest", width, 32 * width, 128 * width, 0},
         [LANE_QUERY] = {"query", 2 * width, 2 * width, 128, 0},
         // One forecast uses every CPU.
         [LANE_FORECAST] = {"forecast", 2, 2, 16, 15},

@@ -3,7 +3,9 @@
 #include "store/clickhouse/sample_columns.h"
 #include "store/common/span_picker.h"
 
-#define PACKING 1 // zstd's level
+#define USUAL_OVERHEAD 2048 // of a row
+#define SAMPLE_SIZE 41      // in a row, less its values and any link
+#define PACKING 1           // zstd's level
 
 static struct row_facts describe_row(const struct manifest *manifest, uint64_t series, int64_t now)
 {
@@ -172,6 +174,9 @@ static void add_strand(struct entry *entry, const struct clickhouse *store,
         row_add_text(row, text_of_bytes(manifest->shape));
         bytes_append(row, names.items, names.count);
         bytes_append(row, values.items, values.count);
+        while (entry->strand.ends.count < entry->strand.marks.count) {
+            ARRAY_PUSH(entry->strand.ends, row->count);
+        }
     }
     ARRAY_FREE(names);
     ARRAY_FREE(values);
@@ -196,6 +201,9 @@ bool entry_make(struct entry *entry, const struct clickhouse *store,
 
     const struct sample_table *table =
         upload->samples != NULL ? upload->samples : &(struct sample_table){0};
+    ARRAY_RESERVE(entry->row,
+                  USUAL_OVERHEAD +
+                      table->rows.count * (SAMPLE_SIZE + table->columns.count * sizeof(int64_t)));
     add_sums(entry, store, table);
     add_times_and_links(entry, table);
     row_add_numbers(&entry->row, manifest->totals.items, manifest->totals.count);

@@ -4,6 +4,7 @@ void novelties_free(struct novelties *novelties)
 {
     ARRAY_FREE(novelties->rows);
     ARRAY_FREE(novelties->marks);
+    ARRAY_FREE(novelties->ends);
 }
 
 struct speller speller_begin(const struct clickhouse *store, const struct sample_table *table,
@@ -67,6 +68,7 @@ static bool offer(struct speller *speller, uint64_t id)
     row_add_number(rows, (uint64_t)speller->born);
     row_add_text(rows, text_of_bytes(speller->spelling));
     ARRAY_PUSH(speller->novelties->marks, mark);
+    ARRAY_PUSH(speller->novelties->ends, rows->count);
     return true;
 }
 

@@ -23,6 +23,7 @@ uint64_t spelling_hash(struct text spelling);
 struct novelties {
     byte_list rows;
     number_list marks;
+    number_list ends; // of the row that each mark is for
 };
 
 void novelties_free(struct novelties *novelties);

@@ -6,6 +6,8 @@
 #include "store/clickhouse/admission.h"
 #include "store/clickhouse/selection.h"
 
+#define FULL_GROUP 24 // writers; a server lets 64 or more wait, half of them for the next commit
+#define FULL_SIZE ((size_t)1 << 20)
 #define LONGEST_PAUSE (100 * MILLISECOND)
 #define WORDS_AT_ONCE ((size_t)4 << 20) // bytes
 
@@ -20,9 +22,10 @@ struct batch {
     ARRAY(struct entry *) entries;
     ARRAY(struct writer *) writers; // of each entry
     struct admission admission;
-    number_list stored;       // the ids that are there already
-    number_list copied;       // those of them that were copied
-    struct intern_table sent; // the ids in `uploads`
+    number_list stored;         // the ids that are there already
+    number_list copied;         // those of them that were copied
+    struct intern_table sent;   // the ids in `uploads`
+    struct intern_table marked; // the marks in these two
     struct novelties words;
     struct novelties strands;
     byte_list uploads;
@@ -71,18 +74,26 @@ static bool find_stored(struct batch *batch, struct error *error)
     return answer_end(&answer, success, error);
 }
 
-// An earlier group may have stored them while the entry waited.
-static void add_novelties(const struct batch *batch, struct novelties *all,
-                          const struct novelties *own)
+// Replicas bring the same ones, and an earlier group may have stored them while the entry waited.
+static void add_novelties(struct batch *batch, struct novelties *all, const struct novelties *own)
 {
+    size_t start = 0;
     bool is_new = false;
-    ARRAY_EACH (mark, own->marks) {
-        if (!mark_is_known(batch->store, *mark)) {
+    for (size_t index = 0; index < own->marks.count; index++) {
+        uint64_t mark = own->marks.items[index];
+        size_t marked = batch->marked.entries.count;
+        if (!mark_is_known(batch->store, mark) &&
+            intern_add(&batch->marked, &mark, sizeof mark) == marked) {
             is_new = true;
-            ARRAY_PUSH(all->marks, *mark);
+            ARRAY_PUSH(all->marks, mark);
+        }
+        size_t end = own->ends.items[index];
+        if (index + 1 == own->marks.count || own->ends.items[index + 1] != end) {
+            bytes_append(&all->rows, own->rows.items + start, is_new ? end - start : 0);
+            start = end;
+            is_new = false;
         }
     }
-    bytes_append(&all->rows, own->rows.items, is_new ? own->rows.count : 0);
 }
 
 // A repeat is sent again, as the first may be on too few replicas to have been acknowledged.
@@ -127,6 +138,7 @@ static void batch_free(struct batch *batch)
     ARRAY_FREE(batch->stored);
     ARRAY_FREE(batch->copied);
     intern_free(&batch->sent);
+    intern_free(&batch->marked);
     novelties_free(&batch->words);
     novelties_free(&batch->strands);
     ARRAY_FREE(batch->uploads);
@@ -137,14 +149,17 @@ static bool commit_group(struct store *base, const writer_list *group, struct er
     struct clickhouse *store = clickhouse_of(base);
     int64_t began = calendar_monotonic();
     struct batch batch = {.store = store};
+    size_t size = 0;
     ARRAY_EACH (writer, *group) {
         const struct delivery *delivery = (struct delivery *)*writer;
         for (size_t index = 0; index < delivery->count; index++) {
             ARRAY_PUSH(batch.entries, &delivery->entries[index]);
             ARRAY_PUSH(batch.writers, *writer);
+            size += delivery->entries[index].row.count;
         }
     }
     bool success = load_admission(&batch, error) && find_stored(&batch, error);
+    ARRAY_RESERVE(batch.uploads, size);
     for (size_t index = 0; success && index < batch.entries.count; index++) {
         add_entry(&batch, batch.entries.items[index], batch.writers.items[index]);
         // Else a large group would hold its words twice, and repeat those that its uploads share.
@@ -158,7 +173,8 @@ static bool commit_group(struct store *base, const writer_list *group, struct er
               novelties_insert(store, "strands", &batch.strands, error) &&
               engine_insert(&store->engine, "uploads", batch.uploads, error);
     batch_free(&batch);
-    store->pause = success && group->count > 1 ? calendar_monotonic() - began : 0;
+    bool may_grow = group->count > 1 && group->count < FULL_GROUP && size < FULL_SIZE;
+    store->pause = success && may_grow ? calendar_monotonic() - began : 0;
     return success;
 }
 
