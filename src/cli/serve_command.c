@@ -111,9 +111,12 @@ static bool serve(const struct serve_arguments *arguments, const struct serve_se
     sigemptyset(&stops);
     sigaddset(&stops, SIGINT);
     sigaddset(&stops, SIGTERM);
-    pthread_sigmask(SIG_BLOCK, &stops, NULL);
     signal(SIGPIPE, SIG_IGN);
     footprint_prepare();
+    // Waiting for ClickHouse may take long, and can be broken off at any point.
+    pthread_sigmask(uses_clickhouse(arguments) ? SIG_UNBLOCK : SIG_BLOCK, &stops, NULL);
+    struct store *store = open_store(arguments, error);
+    pthread_sigmask(SIG_BLOCK, &stops, NULL);
 
     struct server_options options = {
         .listener = listener,
@@ -121,7 +124,7 @@ static bool serve(const struct serve_arguments *arguments, const struct serve_se
         .key = secrets->key,
         .groups = groups,
         .access = &secrets->access,
-        .store = open_store(arguments, error),
+        .store = store,
         .body_limit = arguments->body_limit,
         .memory_limit = arguments->memory,
         .log = log_line,
@@ -136,6 +139,9 @@ static bool serve(const struct serve_arguments *arguments, const struct serve_se
                  uses_clickhouse(arguments) ? clickhouse_name(options.store)
                                             : arguments->store.folder);
         wait_for_stop(&stops);
+        if (uses_clickhouse(arguments)) {
+            clickhouse_wind_down(store);
+        }
         scraper_stop(scraper);
     }
     if (server != NULL) {

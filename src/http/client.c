@@ -4,11 +4,14 @@
 #include <curl/curl.h>
 #include <stdatomic.h>
 #include <strings.h>
+#include <zlib.h>
 
 #include "base/library.h"
 #include "base/units.h"
 
 #define CONNECT_TIMEOUT_MS 10000L
+#define GZIP_WINDOW_BITS (16 + MAX_WBITS)
+#define UNPACK_STEP ((size_t)64 << 10)
 
 struct curl {
     __typeof__(curl_easy_init) *easy_init;
@@ -27,6 +30,14 @@ struct curl {
     __typeof__(curl_free) *free;
 };
 
+// The reply under way. Its gzip is undone here, as libcurl doesn't notice one that is cut off.
+struct arrival {
+    struct http_response *response;
+    bool is_packed;
+    bool is_complete; // the gzip has come to an end, and its checksum agrees
+    z_stream gzip;
+};
+
 struct http_client {
     struct curl library;
     CURL *handle;
@@ -34,8 +45,10 @@ struct http_client {
     char *name;
     char *authorization; // a header's line, or NULL
     const struct progress *progress;
+    http_guard *guard;
+    void *guard_context;
     size_t reply_limit;
-    http_bytes *reply; // of the request under way
+    struct arrival arrival;
     atomic_bool cancelled;
     char fault[CURL_ERROR_SIZE];
 };
@@ -93,25 +106,65 @@ static bool check_url(const struct curl *library, const char *url, bool *is_loca
                      "'%.*s' isn't the URL of an HTTP server", size, shown);
 }
 
+static bool header_is(struct text line, const char *name, const char *value)
+{
+    size_t size = strlen(name);
+    return line.size >= size && strncasecmp(line.start, name, size) == 0 &&
+           (value == NULL || text_contains(line, value));
+}
+
+static size_t on_header(const char *bytes, size_t size, size_t count, void *context)
+{
+    struct arrival *arrival = context;
+    struct text line = {bytes, size * count};
+    arrival->is_packed |= header_is(line, "Content-Encoding:", "gzip");
+    arrival->response->is_framed |= arrival->is_packed || header_is(line, "HTTP/2", NULL) ||
+                                    header_is(line, "Content-Length:", NULL) ||
+                                    header_is(line, "Transfer-Encoding:", "chunked");
+    return line.size;
+}
+
+static bool unpack(struct arrival *arrival, struct text bytes, size_t limit)
+{
+    http_bytes *body = &arrival->response->body;
+    z_stream *gzip = &arrival->gzip;
+    int status = gzip->state != NULL ? Z_OK : inflateInit2(gzip, GZIP_WINDOW_BITS);
+    gzip->next_in = (Bytef *)bytes.start;
+    gzip->avail_in = (uInt)bytes.size;
+    // The checksum comes last, so no output is left waiting once all has been taken.
+    while (status == Z_OK && gzip->avail_in > 0 && body->count <= limit) {
+        ARRAY_RESERVE(*body, body->count + UNPACK_STEP);
+        gzip->next_out = (Bytef *)body->items + body->count;
+        gzip->avail_out = UNPACK_STEP;
+        status = inflate(gzip, Z_NO_FLUSH);
+        body->count += UNPACK_STEP - gzip->avail_out;
+        arrival->is_complete = status == Z_STREAM_END;
+        status = arrival->is_complete ? inflateReset(gzip) : status;
+    }
+    return status == Z_OK;
+}
+
 static size_t on_reply(const char *bytes, size_t size, size_t count, void *context)
 {
     struct http_client *client = context;
-    if (client->reply->count + size * count > client->reply_limit) {
+    struct arrival *arrival = &client->arrival;
+    struct text more = {bytes, size * count};
+    if (!arrival->is_packed) {
+        http_bytes_add(&arrival->response->body, more);
+    } else if (!unpack(arrival, more, client->reply_limit)) {
         return 0;
     }
-    http_bytes_add(client->reply, (struct text){bytes, size * count});
-    return size * count;
+    return arrival->response->body.count <= client->reply_limit ? more.size : 0;
 }
 
 static int on_progress(void *context, curl_off_t to_receive, curl_off_t received,
                        curl_off_t to_send, curl_off_t sent)
 {
     (void)to_receive;
-    (void)received;
     (void)to_send;
-    (void)sent;
     struct http_client *client = context;
-    return atomic_load(&client->cancelled) || progress_is_cancelled(client->progress);
+    return atomic_load(&client->cancelled) || progress_is_cancelled(client->progress) ||
+           (client->guard != NULL && !client->guard(client->guard_context, received + sent));
 }
 
 static bool open_handle(struct http_client *client, int64_t timeout, bool is_local,
@@ -128,7 +181,11 @@ static bool open_handle(struct http_client *client, int64_t timeout, bool is_loc
     library->easy_setopt(handle, CURLOPT_CONNECTTIMEOUT_MS, CONNECT_TIMEOUT_MS);
     library->easy_setopt(handle, CURLOPT_TCP_KEEPALIVE, 1L);
     library->easy_setopt(handle, CURLOPT_ACCEPT_ENCODING, "gzip");
+    library->easy_setopt(handle, CURLOPT_HTTP_CONTENT_DECODING, 0L);
     library->easy_setopt(handle, CURLOPT_ERRORBUFFER, client->fault);
+    library->easy_setopt(handle, CURLOPT_SUPPRESS_CONNECT_HEADERS, 1L);
+    library->easy_setopt(handle, CURLOPT_HEADERFUNCTION, on_header);
+    library->easy_setopt(handle, CURLOPT_HEADERDATA, &client->arrival);
     library->easy_setopt(handle, CURLOPT_WRITEFUNCTION, on_reply);
     library->easy_setopt(handle, CURLOPT_WRITEDATA, client);
     library->easy_setopt(handle, CURLOPT_XFERINFOFUNCTION, on_progress);
@@ -188,6 +245,12 @@ void http_client_set_ca_file(struct http_client *client, const char *path)
 void http_client_watch(struct http_client *client, const struct progress *progress)
 {
     client->progress = progress;
+}
+
+void http_client_guard(struct http_client *client, http_guard *guard, void *context)
+{
+    client->guard = guard;
+    client->guard_context = context;
 }
 
 const char *http_client_name(const struct http_client *client)
@@ -277,10 +340,15 @@ static const char *find_remedy(CURLcode result)
 
 static bool explain_failure(const struct http_client *client, CURLcode result, struct error *error)
 {
-    if (result == CURLE_WRITE_ERROR) {
+    if (client->arrival.response->body.count > client->reply_limit) {
         error_set(error, "Ask for less.", "the reply is over the limit of %zu bytes",
                   client->reply_limit);
         return error_mark(error, ERROR_TOO_LARGE);
+    }
+    if (result == CURLE_OK || result == CURLE_WRITE_ERROR) {
+        error_set(error, "Check the server, and any proxy before it.",
+                  "the reply's gzip is cut off or damaged");
+        return error_mark(error, ERROR_UNAVAILABLE);
     }
     if (result == CURLE_ABORTED_BY_CALLBACK) {
         error_set(error, find_remedy(result), "no reply had come by the end");
@@ -296,15 +364,17 @@ bool http_client_send(struct http_client *client, const struct http_request *req
 {
     const struct curl *library = &client->library;
     *response = (struct http_response){0};
-    client->reply = &response->body;
+    struct arrival *arrival = &client->arrival;
+    *arrival = (struct arrival){.response = response};
     set_request(client, request);
     struct curl_slist *headers = list_headers(client, request);
     library->easy_setopt(client->handle, CURLOPT_HTTPHEADER, headers);
     CURLcode result = library->easy_perform(client->handle);
     library->easy_setopt(client->handle, CURLOPT_HTTPHEADER, NULL);
     library->slist_free_all(headers);
+    inflateEnd(&arrival->gzip);
 
-    if (result != CURLE_OK) {
+    if (result != CURLE_OK || (arrival->is_packed && !arrival->is_complete)) {
         return explain_failure(client, result, error);
     }
     curl_off_t seconds = 0;

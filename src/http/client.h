@@ -12,6 +12,7 @@ struct http_response {
     int status;
     int64_t retry_after; // how long Retry-After asks to wait; 0 without it
     http_bytes body;     // with its Content-Encoding undone; the caller frees it
+    bool is_framed;      // its end was marked. Otherwise it may have been cut off unnoticed
 };
 
 // Requests' paths are added to `url`. A request may take `timeout`, and its reply `reply_limit`
@@ -28,6 +29,11 @@ void http_client_set_ca_file(struct http_client *client, const char *path);
 
 // Later requests fail within about a second once it is cancelled. NULL ends that.
 void http_client_watch(struct http_client *client, const struct progress *progress);
+
+// While a later request waits, the guard is asked about once a second, and cancels it with false.
+// `moved` counts the bytes sent and received. NULL ends that.
+typedef bool http_guard(void *context, int64_t moved);
+void http_client_guard(struct http_client *client, http_guard *guard, void *context);
 
 // The URL without any user and password, for messages.
 const char *http_client_name(const struct http_client *client);

@@ -10,6 +10,7 @@ import http.client
 import math
 import os
 import shutil
+import signal
 import socket
 import ssl
 import subprocess
@@ -19,7 +20,7 @@ import unittest
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 from pathlib import Path
-from typing import Any, Optional, TypeVar
+from typing import Any, Callable, Optional, TypeVar
 from urllib.parse import urlencode
 from xml.sax.saxutils import escape
 
@@ -119,6 +120,11 @@ class Engine(Resources):
             self.process = None
             self.killed_at = time.monotonic()
 
+    def freeze(self) -> None:
+        """It keeps its connections, and the kernel accepts more, but nothing is answered."""
+        assert self.process
+        self.process.send_signal(signal.SIGSTOP)
+
     def log(self) -> str:
         return (self.folder / "log").read_text(encoding="utf-8", errors="replace")
 
@@ -191,7 +197,7 @@ class HttpEngine(Engine):
 
 
 class Node(HttpEngine):
-    """A ClickHouse server. `user` is the only one. With `tls`, `ca_file` is what to trust."""
+    """A ClickHouse server. `user` is its first. With `tls`, `ca_file` is what to trust."""
 
     def __init__(self, user: str = "default", password: str = "", tls: bool = False,
                  start: bool = True) -> None:
@@ -234,6 +240,13 @@ class Node(HttpEngine):
             # One that meets its own former session stays out of its shard for ten seconds.
             time.sleep(max(0, self.killed_at + SESSION_MS / 1000 + 0.5 - time.monotonic()))
         super().start()
+
+    def add_user(self, name: str, password: str, **settings: Any) -> None:
+        """With a profile of its own. Call it before start()."""
+        self.config["profiles"][name] = settings
+        self.config["users"][name] = {"password": password, "networks": {"ip": HOST},
+                                      "profile": name, "quota": "default"}
+        self.configure()
 
     def configure(self, **more: Any) -> None:
         self.config |= more
@@ -283,12 +296,14 @@ class Chdb(HttpEngine):
 class Cluster(Resources):
     """`shards[i][j]` is replica j of shard i, and `nodes` has them all, in that order.
 
-    A node has one {shard} macro, so it can't belong to clusters of two shapes.
+    A node has one {shard} macro, so it can't belong to clusters of two shapes. `prepare` may
+    change each node's configuration before it starts.
     """
 
     name = "tests"
 
-    def __init__(self, shards: int = 2, replicas: int = 2) -> None:
+    def __init__(self, shards: int = 2, replicas: int = 2,
+                 prepare: Callable[[Node], None] = lambda _: None) -> None:
         super().__init__()
         with ExitStack() as parts:
             self.shards = [[parts.enter_context(Node(start=False)) for _ in range(replicas)]
@@ -298,6 +313,7 @@ class Cluster(Resources):
             for number, shard in enumerate(self.shards, 1):
                 for replica, node in enumerate(shard, 1):
                     self.join(node, {"shard": number, "replica": f"replica{replica}"})
+                    prepare(node)
             with ThreadPoolExecutor() as pool:
                 list(pool.map(Node.start, self.nodes))
             self.push(parts.pop_all())

@@ -28,9 +28,12 @@ struct clickhouse_options {
     int64_t (*clock)(void); // for tests
 };
 
-// Makes or migrates the tables if need be. Upkeep runs on a thread of its own, which inherits the
-// caller's signal mask. SIGPIPE must be ignored. NULL on failure.
+// Makes or migrates the tables if need be. Upkeep runs on a thread of its own, which takes no
+// signals. SIGPIPE must be ignored. NULL on failure.
 struct store *clickhouse_open(const struct clickhouse_options *options, struct error *error);
+
+// In a few seconds, whatever still waits for ClickHouse fails. Only closing may follow.
+void clickhouse_wind_down(struct store *store);
 
 // The URL and the database, without any login. It lives as long as the store.
 const char *clickhouse_name(struct store *store);

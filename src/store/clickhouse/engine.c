@@ -5,13 +5,18 @@
 #include "base/calendar.h"
 #include "base/random.h"
 
-#define SHORT_TIMEOUT (15 * SECOND)
-#define LONG_TIMEOUT (300 * SECOND)
+#define PING_INTERVAL SECOND
 #define ANSWER_LIMIT ((size_t)512 << 20)
 #define PATIENCE (8 * SECOND) // with a fault that passes
 #define LONGEST_PAUSE (100 * MILLISECOND)
 #define NAME_LIMIT 128
 #define NAME_LETTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_"
+
+static const int64_t TIMEOUTS[ALLOWANCES] = {
+    [ALLOWANCE_PING] = 4 * SECOND,
+    [ALLOWANCE_SHORT] = 15 * SECOND,
+    [ALLOWANCE_LONG] = 300 * SECOND,
+};
 
 static bool name_is_plain(const char *name, const char *letters)
 {
@@ -34,16 +39,15 @@ static bool check_address(const struct clickhouse_address *address, struct error
                      "several nodes that aren't a cluster would each get a part of the data");
 }
 
-static struct http_client *take_client(struct engine *engine, struct node *node, bool is_short,
-                                       struct error *error)
+static struct http_client *take_client(struct engine *engine, struct node *node,
+                                       enum allowance allowance, struct error *error)
 {
     struct http_client *client = NULL;
     pthread_mutex_lock(&engine->lock);
-    if (node->idle[is_short].count > 0) {
-        client = node->idle[is_short].items[--node->idle[is_short].count];
+    if (node->idle[allowance].count > 0) {
+        client = node->idle[allowance].items[--node->idle[allowance].count];
     } else {
-        client = http_client_new(node->url, is_short ? SHORT_TIMEOUT : LONG_TIMEOUT, ANSWER_LIMIT,
-                                 error);
+        client = http_client_new(node->url, TIMEOUTS[allowance], ANSWER_LIMIT, error);
     }
     pthread_mutex_unlock(&engine->lock);
     if (client != NULL && engine->address.ca_file != NULL) {
@@ -52,12 +56,12 @@ static struct http_client *take_client(struct engine *engine, struct node *node,
     return client;
 }
 
-static void return_client(struct engine *engine, struct node *node, bool is_short,
+static void return_client(struct engine *engine, struct node *node, enum allowance allowance,
                           struct http_client *client)
 {
-    http_client_watch(client, NULL);
+    http_client_guard(client, NULL, NULL);
     pthread_mutex_lock(&engine->lock);
-    ARRAY_PUSH(node->idle[is_short], client);
+    ARRAY_PUSH(node->idle[allowance], client);
     pthread_mutex_unlock(&engine->lock);
 }
 
@@ -65,7 +69,7 @@ static bool add_node(struct engine *engine, const char *url, struct error *error
 {
     ARRAY_PUSH(engine->nodes, (struct node){.url = url});
     struct node *node = &ARRAY_LAST(engine->nodes);
-    struct http_client *client = take_client(engine, node, false, error);
+    struct http_client *client = take_client(engine, node, ALLOWANCE_LONG, error);
     if (client == NULL) {
         return false;
     }
@@ -75,7 +79,7 @@ static bool add_node(struct engine *engine, const char *url, struct error *error
     }
     bool has_two_logins = http_client_has_login(client) &&
                           (engine->address.user != NULL || engine->address.password != NULL);
-    return_client(engine, node, false, client);
+    return_client(engine, node, ALLOWANCE_LONG, client);
     return !has_two_logins ||
            error_set(error, "Take the user and the password out of the URL.",
                      "ClickHouse's login is given both in the URL and apart from it");
@@ -84,7 +88,8 @@ static bool add_node(struct engine *engine, const char *url, struct error *error
 bool engine_open(struct engine *engine, const struct clickhouse_address *address,
                  struct error *error)
 {
-    *engine = (struct engine){.address = *address, .lock = PTHREAD_MUTEX_INITIALIZER};
+    *engine = (struct engine){
+        .address = *address, .lock = PTHREAD_MUTEX_INITIALIZER, .deadline = INT64_MAX};
     if (address->database == NULL) {
         engine->address.database = CLICKHOUSE_DEFAULT_DATABASE;
     }
@@ -112,6 +117,67 @@ void engine_close(struct engine *engine)
     free(engine->name);
 }
 
+void engine_wind_down(struct engine *engine, int64_t grace)
+{
+    engine->deadline = MINIMUM(engine->deadline, calendar_monotonic() + grace);
+}
+
+static bool check_wanted(const struct engine *engine, const struct statement *statement,
+                         struct error *error)
+{
+    return progress_check(statement->progress, error) &&
+           (calendar_monotonic() < engine->deadline ||
+            error_set(error, "Send it again, or to another server.", "the server is stopping") ||
+            error_mark(error, ERROR_CANCELLED));
+}
+
+// A statement may rightly be silent for minutes. Pings tell that from a node that hangs.
+struct vigil {
+    struct engine *engine;
+    struct node *node;
+    const struct statement *statement;
+    int64_t moved;
+    int64_t heard_at;
+    bool has_hung;
+};
+
+static bool is_wanted(void *context, int64_t moved)
+{
+    (void)moved;
+    const struct vigil *vigil = context;
+    struct error ignored;
+    return check_wanted(vigil->engine, vigil->statement, &ignored);
+}
+
+// Any reply will do.
+static bool answers_ping(struct vigil *vigil)
+{
+    struct error error;
+    struct http_client *client = take_client(vigil->engine, vigil->node, ALLOWANCE_PING, &error);
+    if (client == NULL) {
+        return false;
+    }
+    http_client_guard(client, is_wanted, vigil);
+    struct http_response response;
+    bool success = http_client_send(
+        client, &(struct http_request){.method = "GET", .path = "/ping"}, &response, &error);
+    ARRAY_FREE(response.body);
+    return_client(vigil->engine, vigil->node, ALLOWANCE_PING, client);
+    return success;
+}
+
+static bool is_worth_waiting(void *context, int64_t moved)
+{
+    struct vigil *vigil = context;
+    bool has_moved = moved != vigil->moved;
+    if (!vigil->has_hung && (has_moved || calendar_monotonic() - vigil->heard_at > PING_INTERVAL)) {
+        vigil->has_hung = !has_moved && !answers_ping(vigil);
+        vigil->moved = moved;
+        vigil->heard_at = calendar_monotonic();
+    }
+    return !vigil->has_hung && is_wanted(vigil, moved);
+}
+
 struct exchange {
     struct statement *statement;
     struct http_request request;
@@ -122,8 +188,12 @@ struct exchange {
 static bool is_whole(const struct exchange *exchange)
 {
     const http_bytes *body = &exchange->response.body;
-    if (exchange->response.status != HTTP_OK || body->count == 0) {
-        return exchange->response.status == HTTP_OK;
+    if (exchange->response.status != HTTP_OK ||
+        (exchange->has_rows && !exchange->response.is_framed)) {
+        return false;
+    }
+    if (body->count == 0) {
+        return true;
     }
     if (exchange->statement->kind == STATEMENT_DEFINE) {
         // On a cluster it gets a line for each node, with any error.
@@ -137,23 +207,27 @@ static bool try_node(struct engine *engine, struct node *node, struct exchange *
 {
     struct statement *statement = exchange->statement;
     bool is_query = statement->kind == STATEMENT_READ || statement->kind == STATEMENT_READ_ARRAYS;
-    bool is_short = statement->kind != STATEMENT_DEFINE && !is_query;
+    enum allowance allowance =
+        is_query || statement->kind == STATEMENT_DEFINE ? ALLOWANCE_LONG : ALLOWANCE_SHORT;
     statement->fault = FAULT_NONE;
-    struct http_client *client = take_client(engine, node, is_short, error);
+    struct http_client *client = take_client(engine, node, allowance, error);
     if (client == NULL) {
         return false;
     }
-    http_client_watch(client, statement->progress);
+    struct vigil vigil = {engine, node, statement, .heard_at = calendar_monotonic()};
+    http_client_guard(client, is_worth_waiting, &vigil);
     ARRAY_FREE(exchange->response.body);
     bool success = http_client_send(client, &exchange->request, &exchange->response, error);
-    if (!success) {
+    if (!success && vigil.has_hung) {
+        fault_explain_hang(http_client_name(client), error);
+    } else if (!success) {
         fault_explain_silence(http_client_name(client), error);
     } else if (!is_whole(exchange)) {
         statement->fault =
             fault_explain(&exchange->response, http_client_name(client), is_query, error);
         success = false;
     }
-    return_client(engine, node, is_short, client);
+    return_client(engine, node, allowance, client);
     return success;
 }
 
@@ -164,14 +238,20 @@ static bool try_nodes(struct engine *engine, struct exchange *exchange, struct e
     struct random random = {(uint64_t)began};
     size_t place = engine->preferred;
     int64_t pause = 2 * MILLISECOND;
+    struct error refusal = {0};
     for (size_t tried = 0; tried < engine->nodes.count; place = (place + 1) % engine->nodes.count) {
         if (try_node(engine, &engine->nodes.items[place], exchange, error)) {
             engine->preferred = place;
             return true;
         }
-        if (!progress_check(exchange->statement->progress, error) ||
-            error->kind != ERROR_UNAVAILABLE) {
+        if (!check_wanted(engine, exchange->statement, error) || error->kind != ERROR_UNAVAILABLE) {
             return false;
+        }
+        // What one node says tells more than that another is silent.
+        if (exchange->statement->fault != FAULT_NONE) {
+            refusal = *error;
+        } else if (refusal.kind == ERROR_UNAVAILABLE) {
+            *error = refusal;
         }
         if (calendar_monotonic() - began > PATIENCE) {
             engine->preferred = (place + 1) % engine->nodes.count;
@@ -205,7 +285,7 @@ static bool run(struct engine *engine, struct exchange *exchange, struct error *
         ARRAY_PUSH(request->headers, (struct http_header){"X-ClickHouse-Key", address->password});
     }
     bool success =
-        progress_check(exchange->statement->progress, error) && try_nodes(engine, exchange, error);
+        check_wanted(engine, exchange->statement, error) && try_nodes(engine, exchange, error);
     engine->failures += !success && error->kind == ERROR_UNAVAILABLE;
     if (!success) {
         ARRAY_FREE(exchange->response.body);

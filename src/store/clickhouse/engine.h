@@ -10,7 +10,7 @@
 #include "store/clickhouse/sql.h"
 
 enum statement_kind {
-    STATEMENT_BARE, // no database and no settings, as neither may exist
+    STATEMENT_BARE, // no database, which may not exist, and only what every version can set
     STATEMENT_DEFINE,
     STATEMENT_GLANCE, // a small read, for which little time is given
     STATEMENT_READ,
@@ -19,9 +19,17 @@ enum statement_kind {
     STATEMENT_KINDS,
 };
 
+// How much time a request is given.
+enum allowance {
+    ALLOWANCE_PING,
+    ALLOWANCE_SHORT,
+    ALLOWANCE_LONG,
+    ALLOWANCES,
+};
+
 struct node {
     const char *url;
-    ARRAY(struct http_client *) idle[2]; // by whether they are given little time
+    ARRAY(struct http_client *) idle[ALLOWANCES];
 };
 
 struct engine {
@@ -36,12 +44,16 @@ struct engine {
     ARRAY(struct node) nodes;
     atomic_size_t preferred;
     atomic_int_fast64_t failures;
+    atomic_int_fast64_t deadline; // of every statement, on the monotonic clock
 };
 
 // Checks the address, and sends nothing. Close the engine whatever the result.
 bool engine_open(struct engine *engine, const struct clickhouse_address *address,
                  struct error *error);
 void engine_close(struct engine *engine);
+
+// Once this much time has passed, every statement is cancelled. For any thread.
+void engine_wind_down(struct engine *engine, int64_t grace);
 
 struct statement {
     enum statement_kind kind;

@@ -1,10 +1,17 @@
 #include "store/clickhouse/fault.h"
 
+#include "store/clickhouse/rows.h"
+
 #define QUOTED_SIZE 400
 
 // An error may follow rows that were already sent. Its text is "Code: 241. DB::Exception: ...".
-static enum fault_code find_fault(struct text body, struct text *message)
+static enum fault_code find_fault(const struct http_response *response, struct text *message)
 {
+    struct text body = http_bytes_text(&response->body);
+    if (response->status == HTTP_OK && body.size > 0) {
+        const char *row_end = memrchr(body.start, ROW_END_BYTE, body.size);
+        body = text_after(body, row_end != NULL ? (size_t)(row_end - body.start) : 0);
+    }
     *message = text_after(body, text_find(body, "Code: "));
     struct text digits = *message;
     uint64_t code = FAULT_NONE;
@@ -19,7 +26,7 @@ enum fault_code fault_explain(const struct http_response *response, const char *
                               struct error *error)
 {
     struct text message;
-    enum fault_code code = find_fault(http_bytes_text(&response->body), &message);
+    enum fault_code code = find_fault(response, &message);
     const char *remedy = "Check that ClickHouse is up, with every shard and ZooKeeper.";
     switch (code) {
     case FAULT_NONE:
@@ -40,6 +47,18 @@ enum fault_code fault_explain(const struct http_response *response, const char *
     case FAULT_READ_ONLY_USER:
     case FAULT_ACCESS_DENIED:
         remedy = "Give the user the rights that docs/scaling.md lists.";
+        break;
+    case FAULT_TOO_FEW_REPLICAS:
+    case FAULT_EARLIER_QUORUM:
+    case FAULT_QUORUM_TIMEOUT:
+        remedy = "A write needs every replica. Bring back the one that is away, or take it out of "
+                 "the cluster.";
+        break;
+    case FAULT_TOO_MANY_ROWS:
+    case FAULT_TOO_MANY_BYTES:
+    case FAULT_RESULT_LIMIT:
+        remedy =
+            "Select fewer series or a shorter range, or raise the limit in the user's profile.";
         break;
     case FAULT_TIMEOUT:
     case FAULT_MEMORY_LIMIT:
@@ -70,8 +89,14 @@ void fault_explain_silence(const char *name, struct error *error)
     error_mark(error, reason.kind);
 }
 
+void fault_explain_hang(const char *name, struct error *error)
+{
+    error_set(error, "Check that it is running and not overloaded, and the network to it.",
+              "ClickHouse at %s doesn't answer, not even a ping", name);
+    error_mark(error, ERROR_UNAVAILABLE);
+}
+
 bool fault_passes(enum fault_code code)
 {
-    return code == FAULT_EARLIER_QUORUM || code == FAULT_REPLICA_BEHIND ||
-           code == FAULT_TOO_MANY_QUERIES;
+    return code == FAULT_EARLIER_QUORUM || code == FAULT_TOO_MANY_QUERIES;
 }

@@ -1,11 +1,14 @@
 #include "store/clickhouse/keeper.h"
 
+#include <signal.h>
+
 #include "base/calendar.h"
 #include "store/clickhouse/admission.h"
 #include "store/clickhouse/claims.h"
 
 #define ROUND_LENGTH (600 * SECOND)
 #define FIRST_PAUSE (5 * SECOND)
+#define GRACE (5 * SECOND) // for statements under way when the store is to close
 #define PAUSE_AFTER_FAILURE (30 * SECOND)
 
 bool keeping_share(struct keeping *keeping, uint64_t name, bool (*step)(void *context),
@@ -92,13 +95,24 @@ static void *keep_store(void *context)
 
 bool keeper_start(struct clickhouse *store, struct error *error)
 {
+    sigset_t all;
+    sigset_t before;
+    sigfillset(&all);
+    pthread_sigmask(SIG_BLOCK, &all, &before);
     store->has_keeper = pthread_create(&store->keeper, NULL, keep_store, store) == 0;
+    pthread_sigmask(SIG_SETMASK, &before, NULL);
     return store->has_keeper ||
            error_set(error, "Raise the limit on processes.", "can't start the store's thread");
 }
 
+void clickhouse_wind_down(struct store *store)
+{
+    engine_wind_down(&clickhouse_of(store)->engine, GRACE);
+}
+
 void keeper_stop(struct clickhouse *store)
 {
+    clickhouse_wind_down(&store->store);
     if (store->has_keeper) {
         pthread_mutex_lock(&store->lock);
         store->is_closing = true;

@@ -217,7 +217,7 @@ bool schema_prepare(struct engine *engine, struct error *error)
             engine->failures = 0;
             return true;
         }
-        if (attempt == ATTEMPTS) {
+        if (attempt == ATTEMPTS || error->kind != ERROR_UNAVAILABLE) {
             return false;
         }
         usleep(attempt * PAUSE / MICROSECOND);

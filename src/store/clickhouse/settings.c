@@ -8,6 +8,7 @@ enum use {
     WRITES = 1 << STATEMENT_WRITE,
     DEFINITIONS = 1 << STATEMENT_DEFINE,
     ALL = READS | WRITES,
+    BARE = 1 << STATEMENT_BARE, // only for a setting that every version has
 };
 
 struct setting {
@@ -17,15 +18,24 @@ struct setting {
 };
 
 static const struct setting SETTINGS[] = {
+    // gzip has an end and a checksum, so no proxy can pass off a part of an answer as the whole.
+    // At this level it packs nothing, and costs little.
+    {{"enable_http_compression", "1"}, BARE | READS, 1},
+    {{"http_zlib_compression_level", "0"}, BARE | READS, 1},
+
     // Each of these could otherwise give a part of the answer, or an old one, with no error.
     {{"skip_unavailable_shards", "0"}, ALL, 1},
-    {{"read_overflow_mode", "throw"}, ALL, 1},
-    {{"group_by_overflow_mode", "throw"}, ALL, 1},
+    {{"read_overflow_mode", "throw"}, BARE | ALL, 1},
+    {{"read_overflow_mode_leaf", "throw"}, ALL, 1},
+    {{"group_by_overflow_mode", "throw"}, BARE | ALL, 1},
     {{"sort_overflow_mode", "throw"}, ALL, 1},
-    {{"result_overflow_mode", "throw"}, ALL, 1},
+    {{"result_overflow_mode", "throw"}, BARE | ALL, 1},
     {{"timeout_overflow_mode", "throw"}, ALL, 1},
     {{"set_overflow_mode", "throw"}, ALL, 1},
     {{"distinct_overflow_mode", "throw"}, ALL, 1},
+    {{"distributed_group_by_no_merge", "0"}, READS, 1},
+    {{"limit", "0"}, READS, 1},
+    {{"offset", "0"}, READS, 1},
     {{"use_query_cache", "0"}, READS, 1},
     // A repeat may be in another day's partition.
     {{"do_not_merge_across_partitions_select_final", "0"}, ALL, 1},
@@ -44,14 +54,15 @@ static const struct setting SETTINGS[] = {
     {{"insert_deduplicate", "0"}, WRITES, 1},
     {{"deduplicate_insert", "disable"}, WRITES, 1},
     {{"max_partitions_per_insert_block", "0"}, WRITES, 1},
+
+    // The quorum is every replica, so that any of them can answer. A majority won't do, even with
+    // select_sequential_consistency: that passes a replica with the last part, but not all before.
     {{"insert_quorum", NULL}, WRITES, 2},
     {{"insert_quorum_timeout", "5000"}, WRITES, 2},
-
-    // Of two replicas, the quorum is both. Of more, one may lack what was acknowledged.
-    {{"insert_quorum_parallel", "0"}, ALL, 3},
-    {{"select_sequential_consistency", "1"}, ALL, 3},
-    {{"max_replica_delay_for_distributed_queries", "5"}, ALL, 3},
-    {{"fallback_to_stale_replicas_for_distributed_queries", "0"}, ALL, 3},
+    {{"select_sequential_consistency", "0"}, READS, 2},
+    // A replica that is new, or has lost its disk, mustn't answer until it has been filled.
+    {{"max_replica_delay_for_distributed_queries", "5"}, READS, 2},
+    {{"fallback_to_stale_replicas_for_distributed_queries", "0"}, READS, 2},
 };
 
 static bool ask(struct engine *engine, sql_text *sql, struct answer *answer, struct error *error)
@@ -90,7 +101,7 @@ static bool learn_replicas(struct engine *engine, struct error *error)
         is_even &= engine->replicas == 0 || engine->replicas == replicas;
         engine->replicas = replicas;
     }
-    snprintf(engine->quorum.text, sizeof engine->quorum.text, "%" PRId64, engine->replicas / 2 + 1);
+    snprintf(engine->quorum.text, sizeof engine->quorum.text, "%" PRId64, engine->replicas);
     return answer_end(&answer, success, error) &&
            (engine->replicas > 0 || error_set(error, "Give a name from its system.clusters.",
                                               "ClickHouse knows no cluster '%s'", cluster)) &&
@@ -98,12 +109,13 @@ static bool learn_replicas(struct engine *engine, struct error *error)
                                  "the shards of '%s' have unlike numbers of replicas", cluster));
 }
 
-static void add_setting(struct engine *engine, const struct setting *setting)
+static void add_setting(struct engine *engine, const struct setting *setting, enum use use)
 {
     struct http_header pair = setting->pair;
     pair.value = pair.value != NULL ? pair.value : engine->quorum.text;
     for (enum statement_kind kind = 0; kind < STATEMENT_KINDS; kind++) {
-        if ((setting->use >> kind & 1) && MAXIMUM(engine->replicas, 1) >= setting->least_replicas) {
+        if (((setting->use & use) >> kind & 1) &&
+            MAXIMUM(engine->replicas, 1) >= setting->least_replicas) {
             ARRAY_PUSH(engine->settings[kind], pair);
         }
     }
@@ -111,22 +123,34 @@ static void add_setting(struct engine *engine, const struct setting *setting)
 
 bool engine_learn(struct engine *engine, struct error *error)
 {
+    for (size_t index = 0; index < COUNT_OF(SETTINGS); index++) {
+        add_setting(engine, &SETTINGS[index], BARE);
+    }
     if (!learn_version(engine, error) ||
         (engine->address.cluster != NULL && !learn_replicas(engine, error))) {
         return false;
     }
-    add_setting(engine, &(struct setting){{"database", engine->address.database}, ALL, 1});
+    add_setting(engine, &(struct setting){{"database", engine->address.database}, ALL, 1}, ALL);
     sql_text sql = {0};
-    sql_add(&sql, "SELECT name" ROW_END " FROM system.settings");
+    sql_add(&sql, "SELECT name, value" ROW_END " FROM system.settings WHERE name IN ('readonly'");
+    for (size_t index = 0; index < COUNT_OF(SETTINGS); index++) {
+        sql_add(&sql, ", '%s'", SETTINGS[index].pair.name);
+    }
+    sql_add(&sql, ")");
     struct answer answer;
     bool success = ask(engine, &sql, &answer, error);
+    bool may_write = true;
     while (answer_next(&answer)) {
         struct text name = answer_text(&answer);
+        bool is_off = text_equals(answer_text(&answer), "0");
+        may_write &= is_off || !text_equals(name, "readonly");
         for (size_t index = 0; index < COUNT_OF(SETTINGS); index++) {
             if (text_equals(name, SETTINGS[index].pair.name)) {
-                add_setting(engine, &SETTINGS[index]);
+                add_setting(engine, &SETTINGS[index], ALL | DEFINITIONS);
             }
         }
     }
-    return answer_end(&answer, success, error);
+    return answer_end(&answer, success, error) &&
+           (may_write || error_set(error, "Give a user whose profile has readonly = 0.",
+                                   "the user of %s, is read-only", engine->name));
 }
