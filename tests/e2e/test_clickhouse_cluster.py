@@ -163,7 +163,9 @@ class ClusterTest(Case):
         load.expect(reads=200, writes=200)
 
         cluster.zookeeper.kill()
-        outcomes = load.expect(writes=503)
+        lagging = "SELECT max(absolute_delay) > 5 FROM system.replicas"
+        wait_until(lambda: cluster.nodes[0].query(lagging) == "1")
+        outcomes = load.expect(reads=200, writes=503)
         self.assertEqual({each.status for each in outcomes if each.is_write}, {503})
         cluster.zookeeper.start()
         load.expect(reads=200, writes=200)
@@ -181,7 +183,7 @@ class ClusterTest(Case):
         cluster = self.cluster = self.enterContext(Cluster(1, 3))
         servers = self.serve_at_once(0, 2)
         load = self.enterContext(Load(servers, pause=0.01))
-        wait_until(lambda: load.expect(reads=200, writes=200) and len(load.acknowledged) > 60)
+        wait_until(lambda: load.expect(reads=200, writes=200) and len(load.acknowledged) > 40)
         self.assertNotEqual(cluster.nodes[2].query(
             "SELECT max(level) FROM system.parts WHERE table = 'uploads_local'"), "0")
 
@@ -194,10 +196,21 @@ class ClusterTest(Case):
         expected = load.finish()
         self.expect_exactly(servers, expected)
 
-        # The one that was away is now all there is.
-        cluster.nodes[0].kill()
-        cluster.nodes[1].kill()
+        # One replica starts anew with an empty table, and is kept from filling it.
+        table, emptied = f"{DATABASE}.uploads_local", cluster.nodes[0]
+        definition = emptied.query(f"SHOW CREATE TABLE {table} FORMAT TSVRaw")
+        emptied.query(f"DROP TABLE {table}")
+        for node in cluster.nodes[1:]:
+            node.query(f"SYSTEM STOP REPLICATED SENDS {table}")
+        emptied.query(definition)
+        wait_until(lambda: emptied.query("SELECT max(absolute_delay) > 5 FROM system.replicas")
+                   == "1")
         self.expect_exactly(servers, expected)
+        cluster.nodes[1].kill()
+        self.expect_exactly(servers, expected)  # from the one that was away
+        cluster.nodes[2].kill()
+        self.assertEqual(emptied.query(f"SELECT count() FROM {table}"), "0")
+        self.assertEqual([ask(server).status for server in servers], [503, 503])
 
     def test_a_cluster_that_does_not_fit_is_refused(self) -> None:
         def as_one_shard(node: Node) -> None:

@@ -4,6 +4,7 @@
 
 #include "base/calendar.h"
 #include "base/random.h"
+#include "store/clickhouse/lag.h"
 
 #define PING_INTERVAL SECOND
 #define ANSWER_LIMIT ((size_t)512 << 20)
@@ -238,7 +239,8 @@ static bool try_nodes(struct engine *engine, struct exchange *exchange, struct e
     struct random random = {(uint64_t)began};
     size_t place = engine->preferred;
     int64_t pause = 2 * MILLISECOND;
-    struct error refusal = {0};
+    struct error refusal;
+    enum fault_code fault = FAULT_NONE;
     for (size_t tried = 0; tried < engine->nodes.count; place = (place + 1) % engine->nodes.count) {
         if (try_node(engine, &engine->nodes.items[place], exchange, error)) {
             engine->preferred = place;
@@ -250,7 +252,9 @@ static bool try_nodes(struct engine *engine, struct exchange *exchange, struct e
         // What one node says tells more than that another is silent.
         if (exchange->statement->fault != FAULT_NONE) {
             refusal = *error;
-        } else if (refusal.kind == ERROR_UNAVAILABLE) {
+            fault = exchange->statement->fault;
+        } else if (fault != FAULT_NONE) {
+            exchange->statement->fault = fault;
             *error = refusal;
         }
         if (calendar_monotonic() - began > PATIENCE) {
@@ -276,6 +280,9 @@ static bool run(struct engine *engine, struct exchange *exchange, struct error *
     ARRAY_EACH (setting, engine->settings[exchange->statement->kind]) {
         ARRAY_PUSH(request->parameters, *setting);
     }
+    if (exchange->has_rows && engine->replicas > 1) {
+        lag_add_settings(exchange->statement, &request->parameters);
+    }
     ARRAY_PUSH(request->headers, (struct http_header){"Content-Type", "application/octet-stream"});
     if (address->user != NULL || address->password != NULL) {
         const char *user = address->user != NULL ? address->user : "default";
@@ -286,7 +293,6 @@ static bool run(struct engine *engine, struct exchange *exchange, struct error *
     }
     bool success =
         check_wanted(engine, exchange->statement, error) && try_nodes(engine, exchange, error);
-    engine->failures += !success && error->kind == ERROR_UNAVAILABLE;
     if (!success) {
         ARRAY_FREE(exchange->response.body);
     }
@@ -295,17 +301,28 @@ static bool run(struct engine *engine, struct exchange *exchange, struct error *
     return success;
 }
 
+static bool count_failure(struct engine *engine, const struct error *error)
+{
+    engine->failures += error->kind == ERROR_UNAVAILABLE;
+    return false;
+}
+
 bool engine_select(struct engine *engine, struct statement *statement, sql_text *sql,
                    struct answer *answer, struct error *error)
 {
     sql_add(sql, " FORMAT RowBinary");
     struct exchange exchange = {statement, {.body = text_of_bytes(*sql)}, .has_rows = true};
     bool success = run(engine, &exchange, error);
+    if (!success && lag_is_harmless(engine, statement)) {
+        statement->accepts_lag = true;
+        success = run(engine, &exchange, error);
+        statement->accepts_lag = false;
+    }
     http_bytes body = exchange.response.body;
     *answer = (struct answer){.body = {body.items, body.count, body.capacity}};
     answer_rewind(answer);
     ARRAY_FREE(*sql);
-    return success;
+    return success || count_failure(engine, error);
 }
 
 bool engine_execute(struct engine *engine, struct statement *statement, sql_text *sql,
@@ -315,7 +332,7 @@ bool engine_execute(struct engine *engine, struct statement *statement, sql_text
     bool success = run(engine, &exchange, error);
     ARRAY_FREE(exchange.response.body);
     ARRAY_FREE(*sql);
-    return success;
+    return success || count_failure(engine, error);
 }
 
 bool engine_insert(struct engine *engine, const char *table, byte_list rows, struct error *error)
@@ -330,5 +347,5 @@ bool engine_insert(struct engine *engine, const char *table, byte_list rows, str
     bool success = run(engine, &exchange, error);
     ARRAY_FREE(exchange.response.body);
     free(sql);
-    return success;
+    return success || count_failure(engine, error);
 }

@@ -59,6 +59,7 @@ struct statement {
     enum statement_kind kind;
     const struct progress *progress; // may be NULL
     enum fault_code fault;           // set by a failure
+    bool accepts_lag;                // see lag.h
 };
 
 // Each takes the text, and leaves it empty. End the answer whatever the result.

@@ -54,6 +54,9 @@ enum fault_code fault_explain(const struct http_response *response, const char *
         remedy = "A write needs every replica. Bring back the one that is away, or take it out of "
                  "the cluster.";
         break;
+    case FAULT_REPLICAS_LAG:
+        remedy = "Bring back a replica that has all of the shard's data, and ZooKeeper.";
+        break;
     case FAULT_TOO_MANY_ROWS:
     case FAULT_TOO_MANY_BYTES:
     case FAULT_RESULT_LIMIT:

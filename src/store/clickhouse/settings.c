@@ -60,9 +60,6 @@ static const struct setting SETTINGS[] = {
     {{"insert_quorum", NULL}, WRITES, 2},
     {{"insert_quorum_timeout", "5000"}, WRITES, 2},
     {{"select_sequential_consistency", "0"}, READS, 2},
-    // A replica that is new, or has lost its disk, mustn't answer until it has been filled.
-    {{"max_replica_delay_for_distributed_queries", "5"}, READS, 2},
-    {{"fallback_to_stale_replicas_for_distributed_queries", "0"}, READS, 2},
 };
 
 static bool ask(struct engine *engine, sql_text *sql, struct answer *answer, struct error *error)
