@@ -69,6 +69,8 @@ struct store *clickhouse_open(const struct clickhouse_options *options, struct e
         .lock = PTHREAD_MUTEX_INITIALIZER,
         .closing = PTHREAD_COND_INITIALIZER,
     };
+    // Else its pages would come with the first large group, when the server has no room left.
+    explicit_bzero((void *)store->known, KNOWN_SLOTS * sizeof *store->known);
     limits_fill_retention(&store->options.retention, &store->options.timeline_retention);
     limits_fill_series(&store->options.series_limit);
     store->options.clock = options->clock != NULL ? options->clock : calendar_now;

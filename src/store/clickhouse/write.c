@@ -9,7 +9,7 @@
 #define FULL_GROUP 24 // writers; a server lets 64 or more wait, half of them for the next commit
 #define FULL_SIZE ((size_t)1 << 20)
 #define LONGEST_PAUSE (100 * MILLISECOND)
-#define WORDS_AT_ONCE ((size_t)4 << 20) // bytes
+#define WORDS_AT_ONCE ((size_t)2 << 20) // bytes
 
 struct delivery {
     struct writer writer;
