@@ -209,7 +209,7 @@ bool fleet_make(struct fleet *fleet, struct store *store, const struct fleet_req
     scope_free(&scope);
 
     struct census census = {fleet, store, request, NEW(bool, question->options.goals.count),
-                            .share = {store, request->cache, request->progress}};
+                            .share = {store, request->cache, request->progress, .is_alone = false}};
     for (uint32_t index = 0; good && index < names.entries.count; index++) {
         progress_report(request->progress, "Sizing the services",
                         (double)index / (double)names.entries.count);

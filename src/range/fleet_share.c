@@ -18,14 +18,12 @@ static enum task_state ask_store(struct fleet_share *share, struct fleet_claim *
     struct error ignored; // a store may still be read while it takes no writes
     share->is_alone =
         !store_claim_task(share->store, &claim->task, share->progress, &state, &result, &ignored);
-    if (share->is_alone) {
+    claim->is_held = !share->is_alone && state == TASK_OURS;
+    if (share->is_alone || (state == TASK_DONE && !fleet_verdict_parse(verdict, result))) {
         state = TASK_OURS;
-    } else if (state != TASK_DONE) {
-        claim->is_held = state == TASK_OURS;
-    } else if (fleet_verdict_parse(verdict, result)) {
+    }
+    if (state == TASK_DONE) {
         remember(share, claim->key, verdict);
-    } else {
-        state = TASK_OURS;
     }
     free(result);
     return state;
