@@ -103,6 +103,11 @@ def allow_partial_answers(node: Node) -> None:
     node.configure()
 
 
+def wait_until_it_lags(node: Node) -> None:
+    """By enough that ClickHouse no longer takes it for up to date."""
+    wait_until(lambda: int(node.query("SELECT max(absolute_delay) FROM system.replicas")) >= 5)
+
+
 class ClusterTest(Case):
     cluster: Cluster
 
@@ -158,13 +163,12 @@ class ClusterTest(Case):
             node.kill()
         outcomes = load.expect(reads=503, writes=503)
         self.assertEqual({each.status for each in outcomes if not each.is_write}, {503})
-        for node in cluster.shards[1]:
-            node.start()
+        with ThreadPoolExecutor() as pool:
+            list(pool.map(Node.start, cluster.shards[1]))
         load.expect(reads=200, writes=200)
 
         cluster.zookeeper.kill()
-        lagging = "SELECT max(absolute_delay) > 5 FROM system.replicas"
-        wait_until(lambda: cluster.nodes[0].query(lagging) == "1")
+        wait_until_it_lags(cluster.nodes[0])
         outcomes = load.expect(reads=200, writes=503)
         self.assertEqual({each.status for each in outcomes if each.is_write}, {503})
         cluster.zookeeper.start()
@@ -203,8 +207,7 @@ class ClusterTest(Case):
         for node in cluster.nodes[1:]:
             node.query(f"SYSTEM STOP REPLICATED SENDS {table}")
         emptied.query(definition)
-        wait_until(lambda: emptied.query("SELECT max(absolute_delay) > 5 FROM system.replicas")
-                   == "1")
+        wait_until_it_lags(emptied)
         self.expect_exactly(servers, expected)
         cluster.nodes[1].kill()
         self.expect_exactly(servers, expected)  # from the one that was away

@@ -16,25 +16,28 @@ void lag_add_settings(const struct statement *statement, http_header_list *param
     }
 }
 
-// Every replica lags while ZooKeeper is away, or when one has died with a part that it alone has.
-// A part that awaits a quorum wasn't acknowledged. Any other that is missing may have been.
-bool lag_is_harmless(struct engine *engine, const struct statement *failed)
+static bool finds_none(struct engine *engine, const struct progress *progress,
+                       const char *system_table, const char *test)
 {
-    if (engine->replicas < 2 || failed->accepts_lag ||
-        (failed->fault != FAULT_REPLICAS_LAG && failed->fault != FAULT_NO_CONNECTION)) {
-        return false;
-    }
-    const struct clickhouse_address *address = &engine->address;
     sql_text sql = {0};
     sql_add(&sql,
-            "SELECT table" ROW_END " FROM cluster('%s', system, replication_queue)"
-            " WHERE database = '%s' AND type = 'GET_PART' AND required_quorum = 0 LIMIT 1"
-            " UNION ALL SELECT table" ROW_END " FROM cluster('%s', system, replicas)"
-            " WHERE database = '%s' AND absolute_delay > " UNKNOWN_LAG,
-            address->cluster, address->database, address->cluster, address->database);
-    struct statement statement = {STATEMENT_GLANCE, failed->progress, .accepts_lag = true};
+            "SELECT table" ROW_END " FROM cluster('%s', system, %s)"
+            " WHERE database = '%s' AND %s LIMIT 1",
+            engine->address.cluster, system_table, engine->address.database, test);
+    struct statement statement = {STATEMENT_GLANCE, progress, .accepts_lag = true};
     struct answer answer;
     struct error ignored;
     bool success = engine_select(engine, &statement, &sql, &answer, &ignored);
     return answer_end(&answer, success && !answer_next(&answer), &ignored);
+}
+
+// Every replica lags while ZooKeeper is away, or when one has died with a part that it alone has.
+// A part that awaits a quorum wasn't acknowledged. Any other that is missing may have been.
+bool lag_is_harmless(struct engine *engine, const struct statement *failed)
+{
+    return engine->replicas > 1 && !failed->accepts_lag &&
+           (failed->fault == FAULT_REPLICAS_LAG || failed->fault == FAULT_NO_CONNECTION) &&
+           finds_none(engine, failed->progress, "replicas", "absolute_delay > " UNKNOWN_LAG) &&
+           finds_none(engine, failed->progress, "replication_queue",
+                      "type = 'GET_PART' AND required_quorum = 0");
 }
