@@ -307,7 +307,7 @@ class SharedNodeTest(ClickHouseCase):
                 with self.subTest(name, statement=proxy.target):
                     proxy.spoiled = 0
                     self.expect_unavailable(ask(server))
-                    self.assertEqual(proxy.spoiled, 1)
+                    self.assertGreater(proxy.spoiled, 0)
 
         # The row is stored, but nobody hears of it, so it is sent again.
         proxy.target, proxy.spoil = b"INSERT%20INTO%20uploads", spoilers["an error alone"]

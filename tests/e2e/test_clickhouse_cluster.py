@@ -29,7 +29,7 @@ class Outcome(NamedTuple):
 class Load(ExitStack):
     """Writers send each upload to either server until it is taken. Readers check every answer."""
 
-    def __init__(self, servers: list[Server], writers: int = 3, pause: float = 0.05) -> None:
+    def __init__(self, servers: list[Server], writers: int = 8, pause: float = 0.05) -> None:
         super().__init__()
         self.servers = servers
         self.pause = pause
@@ -187,7 +187,7 @@ class ClusterTest(Case):
         cluster = self.cluster = self.enterContext(Cluster(1, 3))
         servers = self.serve_at_once(0, 2)
         load = self.enterContext(Load(servers, pause=0.01))
-        wait_until(lambda: load.expect(reads=200, writes=200) and len(load.acknowledged) > 40)
+        wait_until(lambda: load.expect(reads=200, writes=200) and len(load.acknowledged) > 80)
         self.assertNotEqual(cluster.nodes[2].query(
             "SELECT max(level) FROM system.parts WHERE table = 'uploads_local'"), "0")
 
