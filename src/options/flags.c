@@ -49,6 +49,18 @@ static bool flag_refuse(const struct flag *flag, char **words, struct error *err
     return error_set(error, remedy, "there is no flag '%s'", words[optind - 1]);
 }
 
+// getopt takes any start of a name. A script that relied on one would break with the next new flag.
+static bool flag_check_spelling(const struct flag *flag, const char *word, struct error *error)
+{
+    int size = (int)strcspn(word, "=");
+    if (strncmp(word, "--", 2) != 0 || (size_t)size == 2 + strlen(flag->name)) {
+        return true;
+    }
+    char remedy[sizeof error->remedy];
+    snprintf(remedy, sizeof remedy, "Write it out, as --%s.", flag->name);
+    return error_set(error, remedy, "there is no flag '%.*s'", size, word);
+}
+
 static bool flag_read(const struct flag *flag, void *target, struct error *error)
 {
     return flag->read(target, optarg) || flag_refuse_value(flag, optarg, error);
@@ -73,7 +85,8 @@ bool flags_parse(const struct flag *flags, size_t flag_count, int count, char **
     optind = 0; // starts afresh
     bool good = true;
     int code = 0;
-    while (good && (code = getopt_long(count, words, letters, options, NULL)) != -1) {
+    for (int place = 1; good && (code = getopt_long(count, words, letters, options, NULL)) != -1;
+         place = optind) {
         if (code == CODE_OPERAND) {
             ARRAY_PUSH(*operands, optarg);
         } else if (code == CODE_UNKNOWN) {
@@ -81,7 +94,8 @@ bool flags_parse(const struct flag *flags, size_t flag_count, int count, char **
         } else if (code == CODE_NO_VALUE) {
             good = flag_refuse_value(flag_find(flags, flag_count, optopt), NULL, error);
         } else {
-            good = flag_read(flag_find(flags, flag_count, code), target, error);
+            const struct flag *flag = flag_find(flags, flag_count, code);
+            good = flag_check_spelling(flag, words[place], error) && flag_read(flag, target, error);
         }
     }
     for (int index = optind; good && index < count; index++) {

@@ -14,7 +14,8 @@ class WrongCallTest(Case):
 
     def test_bad_flags_are_refused_before_any_file_is_read(self) -> None:
         for flags in (["--cores", "none"], ["--cores"], ["--fast"], ["--goal", "p99"],
-                      ["--cores", "0.5", "--limit-kind", "cpuset"], ["--traffic", "1000"]):
+                      ["--cores", "0.5", "--limit-kind", "cpuset"], ["--traffic", "1000"],
+                      ["--traff", "2"], ["--traff=2"]):
             with self.subTest(flags):
                 self.refuse(2, "forecast", self.folder / "missing", "--json", *flags)
 
