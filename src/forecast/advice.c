@@ -78,10 +78,15 @@ static enum provisioning judge_today(const struct forecast *forecast, double tra
     if (forecast->recorded.endpoints.count == 0) {
         return PROVISIONING_UNKNOWN;
     }
-    if (!today->meets_goals) {
-        return PROVISIONING_UNDER;
-    }
     const struct advice *advice = &forecast->advice;
+    if (!today->meets_goals) {
+        // A goal that no size meets says nothing of this one.
+        bool lacks_cores = today->throttled_share >= HEAVILY_THROTTLED;
+        ARRAY_EACH (candidate, forecast->candidates) {
+            lacks_cores |= candidate->meets_goals && candidate->cores > today->cores;
+        }
+        return lacks_cores ? PROVISIONING_UNDER : PROVISIONING_UNKNOWN;
+    }
     if (advice->given && traffic >= 1 && advice->limit_cores <= WORTH_CUTTING * today->cores) {
         return PROVISIONING_OVER;
     }

@@ -152,6 +152,7 @@ void recorded_measure(struct recorded *recorded, const struct instance_set *inst
         recorded->start = MINIMUM(recorded->start, instance->timeline->recorded.items[0].start);
         recorded->seconds += (double)instance->activity->length / SECOND;
         recorded->cpus = MAXIMUM(recorded->cpus, instance_limit_today(instance, options).cpus);
+        recorded->cpus_are_guessed |= instance->timeline->cpus == 0;
         cpu_seconds +=
             (double)instance->activity->cpu * (1 - instance->study.stolen_share) / SECOND;
     }

@@ -66,9 +66,10 @@ struct recorded {
     int64_t start;  // since the epoch if `wall_clock`
     double seconds; // summed over instances
     int cpus;
-    bool limited; // a quota was in force
-    bool refuted; // by bursts that it would have stopped; only forecast_measure() looks
-    double cores; // that quota, or else `cpus`
+    bool cpus_are_guessed; // from how many were seen active at once
+    bool limited;          // a quota was in force
+    bool refuted;          // by bursts that it would have stopped; only forecast_measure() looks
+    double cores;          // that quota, or else `cpus`
     double mean_cores;
     size_t requests;
     struct recorded_runtime runtime; // of the busiest instance

@@ -141,6 +141,7 @@ static json_t *recorded_json(const struct recorded *recorded, const struct range
     document_set(object, "start", document_text(recorded->wall_clock ? start.text : NULL));
     document_set(object, "seconds", document_number(recorded->seconds));
     document_set(object, "cpus", json_integer(recorded->cpus));
+    document_set(object, "cpus_are_guessed", json_boolean(recorded->cpus_are_guessed));
     document_set(object, "limited", json_boolean(recorded->limited));
     document_set(object, "cores", document_number(recorded->cores));
     document_set(object, "runtime", runtime_json(&recorded->runtime));

@@ -50,9 +50,13 @@ static char *verdict_text(const struct view *view)
     const struct recorded *recorded = &view->forecast->recorded;
     const struct range_facts *range = view->forecast->options.range;
     size_t replicas = range != NULL ? (size_t)recorded->replicas : recorded->instances;
-    char *text = memory_format("%s %s has ", openings[view->forecast->advice.provisioning],
-                               replicas > 1 ? "each replica" : "it");
-    if (recorded->limited) {
+    bool is_guessed = recorded->cpus_are_guessed && !recorded->limited;
+    char *text = memory_format("%s %s %s ", openings[view->forecast->advice.provisioning],
+                               replicas > 1 ? "each replica" : "it",
+                               is_guessed ? "is taken to have" : "has");
+    if (is_guessed) {
+        text_append(&text, "%s, which is a guess", figure_cores(recorded->cores).text);
+    } else if (recorded->limited) {
         text_append(&text, "a limit of %s", figure_cores(recorded->cores).text);
     } else {
         text_append(&text, "%s with no limit", figure_cores(recorded->cores).text);

@@ -74,7 +74,7 @@ static void a_goal_out_of_reach_gets_a_reason(void **state)
     const struct advice *advice = &scene_forecast(scene)->advice;
     assert_false(advice->given);
     assert_non_null(strstr(advice->reason, "GET /work"));
-    assert_int_equal(advice->provisioning, PROVISIONING_UNDER);
+    assert_int_equal(advice->provisioning, PROVISIONING_UNKNOWN);
     scene_goal(scene, "GET /typo:p99<1s");
     assert_non_null(strstr(scene_refusal(scene), "GET /typo"));
 }

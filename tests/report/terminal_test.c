@@ -93,6 +93,19 @@ static void without_spans_it_gives_the_reason_and_the_delay(void **state)
     fixture_free(forecast);
 }
 
+static void a_guessed_size_is_called_a_guess(void **state)
+{
+    (void)state;
+    struct forecast *forecast = fixture_new(0, 4, "shop");
+    forecast->recorded.limited = false;
+    forecast->recorded.cpus_are_guessed = true;
+    char *text = fixture_terminal(forecast, (struct terminal){0});
+    assert_contains(text, "which is a guess");
+    assert_lacks(text, "Today it has");
+    free(text);
+    fixture_free(forecast);
+}
+
 static void only_our_own_colours_reach_the_terminal(void **state)
 {
     (void)state;
@@ -114,6 +127,7 @@ int main(void)
         cmocka_unit_test(a_cliff_and_its_setting_fit_too),
         cmocka_unit_test(what_decides_is_never_left_out),
         cmocka_unit_test(without_spans_it_gives_the_reason_and_the_delay),
+        cmocka_unit_test(a_guessed_size_is_called_a_guess),
         cmocka_unit_test(only_our_own_colours_reach_the_terminal),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
