@@ -17,6 +17,7 @@ enum block_flag {
     BLOCK_FRESH = 2,        // as it was uploaded, and lightly packed
     BLOCK_FULL = 4,         // compaction adds no more to it
     BLOCK_LACKS_LABELS = 8, // of sums: only LABEL_EVENT was kept
+    BLOCK_IS_NOTED = 16,    // as damaged, by an export. It is never stored
 };
 
 struct place {
