@@ -106,9 +106,10 @@ class Copy(Case):
         wait_until(lambda: self.old.metric("corecast_store_pending_compactions") == 0)
         expected = self.answers(self.old)
         self.assertIn("another corecast is using it", self.refuse(1, *self.words()))
+        # The kill leaves this one in the catalog's log.
+        upload(self.old, pprof({"main": 7}, START), "last")
         self.old.stop(signal.SIGKILL)
         before = contents(self.data)
-        self.assertTrue(before[self.data / "catalog.sqlite-wal"])
 
         new = self.enterContext(Server("--clickhouse", self.url, *self.details))
         upload(new, spans("shop", [START + 1, START + 2.5]), "shop", instance=0)
@@ -118,6 +119,8 @@ class Copy(Case):
                          [True, 0, []])
         self.assertEqual(report["spans"], 12 + unpacked(SPANS).count('"spanId"'))
         self.expect_answers(new, expected)
+        last = new.get("/api/v1/top", select='{service_name="last"}', type="samples", from_=1)
+        self.assertEqual(last.json()["total"], 7)
         self.fill(new)
         self.assertIn("ClickHouse has every upload", self.succeed(*self.words()))
         self.expect_answers(new, expected)

@@ -31,7 +31,7 @@ static struct copy_report copy(int reports)
     struct cut cut = {.reports_left = reports};
     struct copy_options options = {rig.options.folder, clickhouse_rig.options.address,
                                    &(struct progress){count_report, &cut, &cut.is_cancelled},
-                                   clickhouse_rig.options.clock, reports < 0 ? 0 : 12000};
+                                   clickhouse_rig.options.clock, reports < 0 ? 0 : 40000};
     struct copy_report report;
     struct error error;
     ASSERT_WORKS(store_copy(&options, &report, &error) || error.kind == ERROR_CANCELLED, error);

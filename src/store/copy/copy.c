@@ -122,7 +122,7 @@ static bool walk_lot(struct lot_copy *copy, struct export_lot *lot, enum step st
     struct copying *copying = &copy->copying;
     const struct export_hour *last = &ARRAY_LAST(lot->hours);
     double all = (double)STEP_COUNT * (double)MAXIMUM(copying->report->inspection.uploads, 1);
-    bool success = true;
+    bool success = step == STEP_UPLOADS || list_span_rows(copying, lot);
     for (struct hour_run run = {.end = lot->hours.items}; success && run.end <= last;) {
         progress_report(copy->progress, step == STEP_COMPARISON ? "checking" : "copying",
                         (double)copy->done / all);
@@ -160,6 +160,7 @@ static bool copy_lot(void *context, struct export_lot *lot)
                    receipt_load(&copying->receipt, reading, lot, true) &&
                    walk_lot(copy, lot, STEP_COMPARISON);
     receipt_free(&copying->receipt);
+    ARRAY_FREE(copying->span_rows);
     return reading_end(reading, success);
 }
 

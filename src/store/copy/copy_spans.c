@@ -2,7 +2,6 @@
 // and the spans get rows of their own, in a strand that has no types and so adds to no total. Only
 // the spans that ClickHouse lacks are written, whatever an earlier copy or a retry has left there.
 #include "store/clickhouse/cover.h"
-#include "store/clickhouse/pages.h"
 #include "store/copy/copying.h"
 
 struct occurrences {
@@ -86,33 +85,64 @@ static void select_strand(struct hour_set *hours, const struct export_hour *hour
     ARRAY_PUSH(hours->slots, slot_of(strand, hour->hour));
 }
 
-// Those that were copied, and those of the folder's uploads that were sent to ClickHouse too.
-static bool count_stored(struct span_walk *walk)
+static bool has_spans(const struct block *block)
 {
+    return block->kind == KIND_SPANS && block->state != BLOCK_EXPIRED;
+}
+
+static bool hour_has_spans(const struct export_hour *hour)
+{
+    bool has_any = false;
+    ARRAY_EACH (block, hour->blocks) {
+        has_any |= has_spans(block);
+    }
+    return has_any;
+}
+
+// Those that were copied, and those of the folder's uploads that were sent to ClickHouse too.
+bool list_span_rows(struct copying *copying, const struct export_lot *lot)
+{
+    ARRAY_FREE(copying->span_rows);
     struct hour_set hours = {0};
     number_list ids = {0};
-    for (const struct export_hour *hour = walk->run.first; hour < walk->run.end; hour++) {
-        select_strand(&hours, hour, strand_of(hour));
-        ARRAY_EACH (upload, hour->uploads) {
-            ARRAY_PUSH(ids, id_of(hour, upload));
+    byte_list shape = shape_of_spans();
+    ARRAY_EACH (hour, lot->hours) {
+        if (hour_has_spans(hour)) {
+            select_strand(&hours, hour, strand_of(hour));
+            select_strand(&hours, hour, strand_id(hour->series->lineage.hash, shape));
+            ARRAY_EACH (upload, hour->uploads) {
+                ARRAY_PUSH(ids, id_of(hour, upload));
+            }
         }
     }
-    byte_list shape = shape_of_spans();
-    select_strand(&hours, walk->run.first, strand_id(walk->run.first->series->lineage.hash, shape));
+    bool success = true;
+    if (ids.count > 0) {
+        sql_text test = {0};
+        hour_set_write(&test, &hours);
+        sql_add(&test, " AND bitAnd(flags, %d) != 0 WHERE bitAnd(flags, %d) != 0 OR (1",
+                ROW_HAS_SPANS, ROW_IS_COPIED);
+        sql_add_ids(&test, "id IN", &ids);
+        sql_add(&test, ")");
+        success = stubs_list(&copying->reading, &test, &copying->span_rows);
+    }
     ARRAY_FREE(shape);
-    sql_text test = {0};
-    hour_set_write(&test, &hours);
-    sql_add(&test, " AND bitAnd(flags, %d) != 0 WHERE bitAnd(flags, %d) != 0 OR (1", ROW_HAS_SPANS,
-            ROW_IS_COPIED);
-    sql_add_ids(&test, "id IN", &ids);
-    sql_add(&test, ")");
     hour_set_free(&hours);
     ARRAY_FREE(ids);
+    return success;
+}
 
-    struct reading *reading = &walk->copying->reading;
-    stub_list stubs;
+static bool count_stored(struct span_walk *walk)
+{
+    const struct export_hour *hour = walk->run.first;
+    stub_list stubs = {0};
+    ARRAY_EACH (stub, walk->copying->span_rows) {
+        if (stub->start / HOUR == hour->hour &&
+            stub->member->lineage->hash == hour->series->lineage.hash) {
+            ARRAY_PUSH(stubs, *stub);
+        }
+    }
     struct page_walk pages = {.segment = "spans", .take = count_page, .context = walk};
-    bool success = stubs_list(reading, &test, &stubs) && pages_walk(reading, &stubs, &pages);
+    bool success = pages_walk(&walk->copying->reading, &stubs, &pages);
     ARRAY_FREE(stubs);
     return success;
 }
@@ -206,7 +236,7 @@ static bool walk_blocks(struct span_walk *walk, bool writes)
     bool has_counted = false;
     for (struct export_hour *hour = walk->run.first; hour < walk->run.end; hour++) {
         ARRAY_EACH (block, hour->blocks) {
-            if (success && block->kind == KIND_SPANS && block->state != BLOCK_EXPIRED) {
+            if (success && has_spans(block)) {
                 success =
                     (has_counted || count_stored(walk)) && walk_block(walk, hour, block, writes);
                 has_counted = true;

@@ -1,6 +1,7 @@
 // What the parts of a copy share.
 #pragma once
 
+#include "store/clickhouse/pages.h"
 #include "store/copy/comparison.h"
 #include "store/copy/outbox.h"
 #include "store/copy/receipt.h"
@@ -14,6 +15,7 @@ struct copying {
     // Of the present lot.
     struct reading reading;
     struct receipt receipt;
+    stub_list span_rows;
 };
 
 // The hours of a series' strands that are one hour of time.
@@ -25,7 +27,9 @@ struct hour_run {
 // In copy_sums.c. Makes a rollup of the hour's uploads whose detail has expired.
 bool copy_sums(struct copying *copying, struct export_hour *hour);
 
-// In copy_spans.c. The uploads must be stored first.
+// In copy_spans.c. The lot's uploads must be stored before its rows of spans are listed, and the
+// other two go by that list.
+bool list_span_rows(struct copying *copying, const struct export_lot *lot);
 bool copy_spans(struct copying *copying, struct hour_run run);
 bool compare_spans(struct copying *copying, struct hour_run run);
 
