@@ -166,8 +166,8 @@ static bool write_row(struct span_walk *walk, const struct export_block *opened,
 {
     const struct rows *resources = &opened->bundle.segment.tables[TABLE_RESOURCES];
     struct span_set set = {
-        .resources = {(struct span_resource *)resources->items, resources->count},
-        .spans = {spans.items, spans.count}};
+        .resources = {(struct span_resource *)resources->items, resources->count, 0},
+        .spans = {spans.items, spans.count, 0}};
     struct upload upload = {.labels = walk->run.first->series->lineage.labels,
                             .digest = {key, walk->met},
                             .interval = {start, start},

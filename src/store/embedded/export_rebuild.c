@@ -79,7 +79,7 @@ static bool hand_over(struct rebuilding *rebuilding, struct export_upload *liste
         .extent = listed->extent,
         .labels = hour->series->labels,
         .shape = hour->strand->shape,
-        .totals = {listed->totals, hour->strand->strand->types.count},
+        .totals = {listed->totals, hour->strand->strand->types.count, 0},
         // Without its timeline, it can't be replayed.
         .has_stretch = listed->has_stretch && (!needs_schedule || schedule != NULL),
         .parts = {[KIND_SAMPLES] = *part, [KIND_SCHEDULE] = schedule != NULL ? *schedule : *part},
