@@ -34,6 +34,9 @@ class Relay(BaseHTTPRequestHandler):
             self.server.client.kill()
             return
         self.send_response(response.status)
+        self.send_header("Content-Length", str(len(reply)))
+        if encoding := response.getheader("Content-Encoding"):
+            self.send_header("Content-Encoding", encoding)
         self.end_headers()
         self.wfile.write(reply)
 
