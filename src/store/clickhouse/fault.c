@@ -94,8 +94,11 @@ void fault_explain_silence(const char *name, struct error *error)
 
 void fault_explain_hang(const char *name, struct error *error)
 {
-    error_set(error, "Check that it is running and not overloaded, and the network to it.",
-              "ClickHouse at %s doesn't answer, not even a ping", name);
+    error_set(
+        error,
+        "Check that it is running and not overloaded, and the network to it. Without TLS, its "
+        "URL starts with http://.",
+        "ClickHouse at %s doesn't answer, not even a ping", name);
     error_mark(error, ERROR_UNAVAILABLE);
 }
 
