@@ -48,11 +48,18 @@ static void repeats_and_late_uploads_count_once_beside_rollups(void **state)
     clickhouse_rig_keep_up(store);
     assert_int_equal(clickhouse_rig_count(store, "rollups"), 4);
 
-    // On another day a repeat is in another partition, and no merge ever drops it.
+    // A repeat on a later day mustn't make it seem that the first has expired.
     clickhouse_rig.now += A_DAY;
     write_each(store, &stored);
     write_late(store, &stored, 2);
-    assert_int_equal(clickhouse_rig_count(store, "uploads"), 9);
+    oracle_check_samples(store, &stored, 0, ALL_TIME,
+                         &(struct sample_request){"cpu", .keeps_times = true});
+
+    // One from a server whose clock is behind is in another partition, and no merge ever drops it.
+    clickhouse_rig.now -= 2 * A_DAY;
+    write_each(store, &stored);
+    clickhouse_rig.now += 2 * A_DAY;
+    assert_in_range(clickhouse_rig_count(store, "uploads"), 10, 14);
     check_sums(store, &stored);
     clickhouse_rig_keep_up(store);
     check_sums(store, &stored);

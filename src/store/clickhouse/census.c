@@ -157,6 +157,5 @@ bool census_note_losses(struct reading *reading, const member_list *members, uin
                         enum loss_kind kind)
 {
     struct loss_search search = {reading, flag, kind};
-    return !reading_may_lack_detail(reading) ||
-           census_count_range(reading, members, note_loss, &search);
+    return census_count_range(reading, members, note_loss, &search);
 }

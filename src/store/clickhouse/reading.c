@@ -102,14 +102,9 @@ bool reading_begin_where(struct reading *reading, struct store *store,
     return success;
 }
 
-bool reading_may_lack_detail(const struct reading *reading)
-{
-    return reading->read.range.start / DAY < reading->store->options.clock() / DAY;
-}
-
 static bool note_losses(struct reading *reading)
 {
-    if (reading->members.count == 0 || !reading_may_lack_detail(reading)) {
+    if (reading->members.count == 0) {
         return true;
     }
     number_list services = {0};

@@ -49,6 +49,3 @@ struct selection members_select(const member_list *members, struct interval rang
 // Adds a PREWHERE for those of them that do, and that have the flag.
 void members_write_flagged(sql_text *sql, const member_list *members, struct interval range,
                            uint64_t flag);
-
-// Nothing expires on the day that it ends.
-bool reading_may_lack_detail(const struct reading *reading);

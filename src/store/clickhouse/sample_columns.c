@@ -1,5 +1,7 @@
 #include "store/clickhouse/sample_columns.h"
 
+#define BORN_COLUMN 5
+
 struct sample_columns sample_columns_new(size_t types, size_t room)
 {
     struct sample_columns columns = {.amounts = {NEW(number_list, types), types, types}};
@@ -80,4 +82,9 @@ void sample_columns_write(byte_list *row, const struct row_facts *facts,
     ARRAY_EACH (amounts, columns->amounts) {
         add_column(row, 0, 0, amounts);
     }
+}
+
+void sample_columns_set_born(char *row, int64_t born)
+{
+    bytes_put_little_endian(row + BORN_COLUMN * sizeof born, (uint64_t)born, sizeof born);
 }

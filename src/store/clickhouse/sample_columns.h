@@ -18,3 +18,6 @@ void sample_columns_free(struct sample_columns *columns);
 
 void sample_columns_write(byte_list *row, const struct row_facts *facts,
                           const struct sample_columns *columns);
+
+// Changes it in a row that was written.
+void sample_columns_set_born(char *row, int64_t born);

@@ -4,6 +4,7 @@
 
 #include "base/calendar.h"
 #include "store/clickhouse/admission.h"
+#include "store/clickhouse/sample_columns.h"
 #include "store/clickhouse/selection.h"
 
 #define FULL_GROUP 24 // writers; a server lets 64 or more wait, half of them for the next commit
@@ -17,15 +18,21 @@ struct delivery {
     size_t count;
 };
 
+// An upload that is there already.
+struct earlier {
+    uint64_t id;
+    int64_t born;
+    uint64_t flags;
+};
+
 struct batch {
     struct clickhouse *store;
     ARRAY(struct entry *) entries;
     ARRAY(struct writer *) writers; // of each entry
     struct admission admission;
-    number_list stored;         // the ids that are there already
-    number_list copied;         // those of them that were copied
-    struct intern_table sent;   // the ids in `uploads`
-    struct intern_table marked; // the marks in these two
+    ARRAY(struct earlier) earlier; // by id
+    struct intern_table sent;      // the ids in `uploads`
+    struct intern_table marked;    // the marks in these two
     struct novelties words;
     struct novelties strands;
     byte_list uploads;
@@ -44,7 +51,12 @@ static bool load_admission(struct batch *batch, struct error *error)
     return success;
 }
 
-static bool find_stored(struct batch *batch, struct error *error)
+static int compare_earlier(const void *left, const void *right)
+{
+    return ORDER(((const struct earlier *)left)->id, ((const struct earlier *)right)->id);
+}
+
+static bool find_earlier(struct batch *batch, struct error *error)
 {
     struct selection selection = {0};
     number_list ids = {0};
@@ -55,22 +67,23 @@ static bool find_stored(struct batch *batch, struct error *error)
         ARRAY_PUSH(ids, facts->id);
     }
     sql_text sql = {0};
-    sql_add(&sql, "SELECT id, flags" ROW_END " FROM uploads");
+    sql_add(&sql, "SELECT id, min(born), groupBitOr(flags)" ROW_END " FROM uploads");
     selection_write_starts(&sql, &selection);
     sql_add_ids(&sql, "id IN", &ids);
+    sql_add(&sql, " GROUP BY id");
     selection_free(&selection);
     ARRAY_FREE(ids);
     struct answer answer;
     struct statement statement = {.kind = STATEMENT_GLANCE};
     bool success = engine_select(&batch->store->engine, &statement, &sql, &answer, error);
     while (answer_next(&answer)) {
-        ARRAY_PUSH(batch->stored, answer_id(&answer));
-        if (answer_id(&answer) & ROW_IS_COPIED) {
-            ARRAY_PUSH(batch->copied, ARRAY_LAST(batch->stored));
-        }
+        struct earlier earlier = {.id = answer_id(&answer)};
+        earlier.born = answer_number(&answer);
+        earlier.flags = answer_id(&answer);
+        ARRAY_PUSH(batch->earlier, earlier);
     }
-    ids_settle(&batch->stored);
-    ids_settle(&batch->copied);
+    ARRAY_RESERVE(batch->earlier, 1);
+    ARRAY_SORT(batch->earlier, compare_earlier);
     return answer_end(&answer, success, error);
 }
 
@@ -96,6 +109,17 @@ static void add_novelties(struct batch *batch, struct novelties *all, const stru
     }
 }
 
+// A repeat joins the first in its partition, where a merge drops it, unless that is about to go.
+static void add_row(struct batch *batch, const struct entry *entry, const struct earlier *earlier)
+{
+    size_t start = batch->uploads.count;
+    bytes_append(&batch->uploads, entry->row.items, entry->row.count);
+    int64_t oldest = entry->facts.written - batch->store->options.timeline_retention + HOUR;
+    if (earlier != NULL && earlier->born < entry->facts.born && earlier->born >= oldest / DAY) {
+        sample_columns_set_born(batch->uploads.items + start, earlier->born);
+    }
+}
+
 // A repeat is sent again, as the first may be on too few replicas to have been acknowledged.
 static void add_entry(struct batch *batch, const struct entry *entry, struct writer *writer)
 {
@@ -106,15 +130,16 @@ static void add_entry(struct batch *batch, const struct entry *entry, struct wri
     }
     size_t sent = batch->sent.entries.count;
     bool is_first = intern_add(&batch->sent, &id, sizeof id) == sent;
-    bool is_new = is_first && !ids_have(&batch->stored, id);
+    const struct earlier *earlier = bsearch(&(struct earlier){.id = id}, batch->earlier.items,
+                                            batch->earlier.count, sizeof *earlier, compare_earlier);
+    bool is_new = is_first && earlier == NULL;
     writer->result.stored += is_new;
     writer->result.repeats += !is_new;
     // A copied row and a sent one differ in their spans, so neither replaces the other.
-    bool is_copied = entry->facts.flags & ROW_IS_COPIED;
-    if (is_new || (is_first && is_copied == ids_have(&batch->copied, id))) {
+    if (is_new || (is_first && !((entry->facts.flags ^ earlier->flags) & ROW_IS_COPIED))) {
         add_novelties(batch, &batch->words, &entry->words);
         add_novelties(batch, &batch->strands, &entry->strand);
-        bytes_append(&batch->uploads, entry->row.items, entry->row.count);
+        add_row(batch, entry, earlier);
     }
 }
 
@@ -135,8 +160,7 @@ static void batch_free(struct batch *batch)
     ARRAY_FREE(batch->entries);
     ARRAY_FREE(batch->writers);
     admission_free(&batch->admission);
-    ARRAY_FREE(batch->stored);
-    ARRAY_FREE(batch->copied);
+    ARRAY_FREE(batch->earlier);
     intern_free(&batch->sent);
     intern_free(&batch->marked);
     novelties_free(&batch->words);
@@ -158,7 +182,7 @@ static bool commit_group(struct store *base, const writer_list *group, struct er
             size += delivery->entries[index].row.count;
         }
     }
-    bool success = load_admission(&batch, error) && find_stored(&batch, error);
+    bool success = load_admission(&batch, error) && find_earlier(&batch, error);
     ARRAY_RESERVE(batch.uploads, size);
     for (size_t index = 0; success && index < batch.entries.count; index++) {
         add_entry(&batch, batch.entries.items[index], batch.writers.items[index]);
