@@ -11,6 +11,7 @@
 #include "cli/serve_secrets.h"
 #include "report/escape.h"
 #include "server/footprint.h"
+#include "server/lanes.h"
 #include "server/server.h"
 
 static const struct route_group *const groups[] = {
@@ -71,6 +72,8 @@ static struct store *open_store(const struct serve_arguments *arguments, struct 
                                      .retention = local->retention,
                                      .timeline_retention = local->timeline_retention,
                                      .series_limit = local->series_limit,
+                                     // The rest decode while a group is being stored.
+                                     .full_group = lanes_count_writers() * 3 / 4,
                                      .log = log_line},
         error);
 }

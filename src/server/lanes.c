@@ -226,15 +226,25 @@ static void *keep(void *context)
     return NULL;
 }
 
-struct lanes *lanes_start(const struct lanes_options *options, struct error *error)
+static size_t find_width(void)
 {
     cpu_set_t allowed;
     size_t cpus = sched_getaffinity(0, sizeof allowed, &allowed) == 0 ? CPU_COUNT(&allowed) : 1;
-    size_t width = CLAMP(cpus, 2, 16);
+    return CLAMP(cpus, 2, 16);
+}
+
+size_t lanes_count_writers(void)
+{
+    return 32 * find_width();
+}
+
+struct lanes *lanes_start(const struct lanes_options *options, struct error *error)
+{
+    size_t width = find_width();
     const struct plan plans[LANE_COUNT] = {
         [LANE_QUICK] = {"quick", 4, 4, 64, 0},
         // Most of its threads wait for one commit, which they share.
-        [LANE_INGEST] = {"ingest", width, 32 * width, 128 * width, 0},
+        [LANE_INGEST] = {"ingest", width, lanes_count_writers(), 128 * width, 0},
         [LANE_QUERY] = {"query", 2 * width, 2 * width, 128, 0},
         // One forecast uses every CPU.
         [LANE_FORECAST] = {"forecast", 2, 2, 16, 15},

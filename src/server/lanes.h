@@ -57,3 +57,6 @@ struct lane_load lanes_load(struct lanes *lanes, enum lane lane);
 void lanes_close(struct lanes *lanes, int64_t grace);
 
 void lanes_free(struct lanes *lanes); // after closing; accepts NULL
+
+// How many uploads may wait for a commit at once.
+size_t lanes_count_writers(void);

@@ -22,6 +22,7 @@ struct clickhouse_options {
     int64_t retention;          // of sums
     int64_t timeline_retention; // of single samples, timelines and spans
     size_t series_limit;
+    size_t full_group; // an insert doesn't wait for more writers than this
     // Told of upkeep that failed. May be NULL. Called from any thread.
     void (*log)(const char *line);
     bool has_no_thread;     // only clickhouse_keep_up() does upkeep

@@ -16,7 +16,7 @@ struct clickhouse {
     struct clickhouse_options options;
     struct engine engine;
     struct commit_queue queue;
-    int64_t pause; // before the next commit; only a leader uses it
+    bool was_crowded; // the last commit was; only a leader uses it
 
     // Marks of the dictionaries' rows that this server has written. A forgotten one is written
     // again.

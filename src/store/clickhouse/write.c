@@ -7,9 +7,9 @@
 #include "store/clickhouse/sample_columns.h"
 #include "store/clickhouse/selection.h"
 
-#define FULL_GROUP 24 // writers; a server lets 64 or more wait, half of them for the next commit
-#define FULL_SIZE ((size_t)1 << 20)
-#define LONGEST_PAUSE (100 * MILLISECOND)
+#define LONGEST_PAUSE (500 * MILLISECOND)
+#define LULL (25 * MILLISECOND)
+#define PAUSE_STEP (2 * MILLISECOND)
 #define WORDS_AT_ONCE ((size_t)2 << 20) // bytes
 
 struct delivery {
@@ -171,7 +171,6 @@ static void batch_free(struct batch *batch)
 static bool commit_group(struct store *base, const writer_list *group, struct error *error)
 {
     struct clickhouse *store = clickhouse_of(base);
-    int64_t began = calendar_monotonic();
     struct batch batch = {.store = store};
     size_t size = 0;
     ARRAY_EACH (writer, *group) {
@@ -197,18 +196,28 @@ static bool commit_group(struct store *base, const writer_list *group, struct er
               novelties_insert(store, "strands", &batch.strands, error) &&
               engine_insert(&store->engine, "uploads", batch.uploads, error);
     batch_free(&batch);
-    bool may_grow = group->count > 1 && group->count < FULL_GROUP && size < FULL_SIZE;
-    store->pause = success && may_grow ? calendar_monotonic() - began : 0;
+    store->was_crowded = success && group->count > 1;
     return success;
 }
 
-// Each insert costs ClickHouse a part to merge. So while uploads come together, more are waited
-// for.
+// Each insert costs ClickHouse a part to merge. So while uploads keep coming, more are waited for.
+// A lone sender is never kept waiting, and a few that await their replies only until the lull.
 static void wait_for_more(struct store *base)
 {
-    int64_t pause = MINIMUM(clickhouse_of(base)->pause, LONGEST_PAUSE);
-    if (pause > 0) {
-        usleep((useconds_t)(pause / MICROSECOND));
+    struct clickhouse *store = clickhouse_of(base);
+    int64_t began = calendar_monotonic();
+    int64_t arrival = began;
+    size_t known = 0;
+    for (int64_t now = began;
+         store->was_crowded && now - began < LONGEST_PAUSE && now - arrival < LULL;
+         now = calendar_monotonic()) {
+        size_t waiting = commit_queue_count_waiting(&store->queue);
+        if (waiting >= store->options.full_group) {
+            break;
+        }
+        arrival = waiting > known ? now : arrival;
+        known = waiting;
+        usleep(PAUSE_STEP / MICROSECOND);
     }
 }
 

@@ -57,6 +57,14 @@ bool commit_queue_join(struct commit_queue *queue, const struct committer *commi
     return !writer->has_failed;
 }
 
+size_t commit_queue_count_waiting(struct commit_queue *queue)
+{
+    pthread_mutex_lock(&queue->lock);
+    size_t count = queue->waiting.count;
+    pthread_mutex_unlock(&queue->lock);
+    return count;
+}
+
 void commit_queue_list_metrics(struct commit_queue *queue, store_metric_list *list)
 {
     pthread_mutex_lock(&queue->lock);

@@ -37,4 +37,5 @@ struct commit_queue {
 bool commit_queue_join(struct commit_queue *queue, const struct committer *committer,
                        struct store *store, struct writer *writer);
 
+size_t commit_queue_count_waiting(struct commit_queue *queue);
 void commit_queue_list_metrics(struct commit_queue *queue, store_metric_list *list);
