@@ -53,7 +53,7 @@ bool cover_list_latecomers(struct cover *cover, struct reading *reading, stub_li
     }
     sql_text test = {0};
     hour_set_write(&test, &cover->mixed);
-    return stubs_list(reading, &test, stubs) && stubs_drop_rolled(reading, stubs);
+    return stubs_list(reading, &test, stubs) && stubs_drop_rolled(reading, stubs, NULL);
 }
 
 void cover_free(struct cover *cover)

@@ -41,7 +41,7 @@ static struct selection select_stubs(const struct stub *stubs, size_t count)
     return selection;
 }
 
-bool stubs_drop_rolled(struct reading *reading, stub_list *stubs)
+bool stubs_drop_rolled(struct reading *reading, stub_list *stubs, number_list *rolled_slots)
 {
     if (stubs->count == 0) {
         return true;
@@ -53,7 +53,7 @@ bool stubs_drop_rolled(struct reading *reading, stub_list *stubs)
     ids_settle(&slots);
     struct selection selection = select_stubs(stubs->items, stubs->count);
     sql_text sql = {0};
-    sql_add(&sql, "SELECT ids" ROW_END " FROM rollups FINAL");
+    sql_add(&sql, "SELECT slot, ids" ROW_END " FROM rollups FINAL");
     selection_write_hours(&sql, &selection);
     sql_add_ids(&sql, "slot IN", &slots);
     selection_free(&selection);
@@ -63,6 +63,10 @@ bool stubs_drop_rolled(struct reading *reading, stub_list *stubs)
     bool success = reading_select(reading, STATEMENT_READ_ARRAYS, &sql, &answer);
     number_list rolled = {0};
     while (answer_next(&answer)) {
+        uint64_t slot = answer_id(&answer);
+        if (rolled_slots != NULL) {
+            ARRAY_PUSH(*rolled_slots, slot);
+        }
         numbers_append(&rolled, answer_numbers(&answer));
     }
     ids_settle(&rolled);

@@ -15,8 +15,9 @@ typedef ARRAY(struct stub) stub_list;
 // whatever the result.
 bool stubs_list(struct reading *reading, sql_text *test, stub_list *stubs);
 
-// Drops those that the rollups of their hours hold.
-bool stubs_drop_rolled(struct reading *reading, stub_list *stubs);
+// Drops those that the rollups of their hours hold. Those rollups' slots are added to
+// `rolled_slots`, which may be NULL.
+bool stubs_drop_rolled(struct reading *reading, stub_list *stubs, number_list *rolled_slots);
 
 // A row's samples or sums, without the heads.
 struct stored_samples {

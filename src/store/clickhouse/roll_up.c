@@ -119,6 +119,8 @@ static bool add_page(void *context, struct page page)
     return true;
 }
 
+// The old rollups are looked for after the uploads are listed. Since the census, another server may
+// have made one and dropped its uploads, and a new one that left it out could replace it.
 static bool roll_hours(struct rolling *rolling, struct hour_set *hours)
 {
     struct reading *reading = &rolling->reading;
@@ -126,8 +128,12 @@ static bool roll_hours(struct rolling *rolling, struct hour_set *hours)
     hour_set_write(&test, hours);
     stub_list stubs;
     struct page_walk walk = {.wants_samples = true, .take = add_page, .context = rolling};
-    bool success = stubs_list(reading, &test, &stubs) && stubs_drop_rolled(reading, &stubs) &&
-                   pages_walk(reading, &stubs, &walk) && end_hour(rolling) && flush_rows(rolling);
+    rolling->rolled.count = 0;
+    bool success =
+        stubs_list(reading, &test, &stubs) && stubs_drop_rolled(reading, &stubs, &rolling->rolled);
+    ids_settle(&rolling->rolled);
+    success =
+        success && pages_walk(reading, &stubs, &walk) && end_hour(rolling) && flush_rows(rolling);
     ARRAY_FREE(stubs);
     return success;
 }
@@ -145,17 +151,12 @@ static bool roll_stale(struct rolling *rolling)
     bool success = true;
     for (size_t next = 0; success && next < rolling->stale.count;) {
         struct hour_set hours = {0};
-        rolling->rolled.count = 0;
         for (int64_t uploads = 0; next < rolling->stale.count && uploads < UPLOADS_AT_ONCE;
              next++) {
             const struct hour_census *census = &rolling->stale.items[next];
             hour_set_add(&hours, census);
             uploads += census->uploads.uploads;
-            if (census->rollup.uploads > 0) {
-                ARRAY_PUSH(rolling->rolled, ARRAY_LAST(hours.slots));
-            }
         }
-        ids_settle(&rolling->rolled);
         success = roll_hours(rolling, &hours);
         hour_set_free(&hours);
     }
