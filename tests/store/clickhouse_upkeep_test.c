@@ -1,6 +1,7 @@
 // Rollups and retention in ClickHouse.
 #include <pthread.h>
 
+#include "base/calendar.h"
 #include "clickhouse_rig.h"
 #include "store/common/limits.h"
 
@@ -129,6 +130,21 @@ static void an_hour_that_has_partly_expired_stays_exact(void **state)
     check_sums(store, &stored);
     pass_days(store, DEFAULT_TIMELINE_RETENTION_DAYS + 1);
     assert_int_equal(clickhouse_rig_count(store, "uploads"), 0);
+    check_sums(store, &stored);
+    store_close(store);
+    ARRAY_FREE(stored);
+}
+
+static void a_server_whose_clock_is_ahead_drops_nothing(void **state)
+{
+    (void)state;
+    clickhouse_rig_reset();
+    clickhouse_rig.now = calendar_now();
+    struct store *store = clickhouse_rig_open();
+    specimen_list stored = specimen_make_hours(0, SPECIMEN_TIMED, 0, 2);
+    write_each(store, &stored);
+    pass_days(store, 365);
+    assert_int_equal(clickhouse_rig_count(store, "uploads"), stored.count);
     check_sums(store, &stored);
     store_close(store);
     ARRAY_FREE(stored);
@@ -284,6 +300,7 @@ int main(void)
         cmocka_unit_test(repeats_and_late_uploads_count_once_beside_rollups),
         cmocka_unit_test(timelines_expire_before_sums_and_then_all_goes),
         cmocka_unit_test(an_hour_that_has_partly_expired_stays_exact),
+        cmocka_unit_test(a_server_whose_clock_is_ahead_drops_nothing),
         cmocka_unit_test(servers_that_roll_up_at_once_agree),
         cmocka_unit_test(labels_with_many_values_stay_out_of_rollups),
         cmocka_unit_test(a_sum_past_63_bits_is_refused_and_never_wraps),

@@ -6,13 +6,17 @@
 #define CLAIMS_RETENTION (2 * DAY)
 #define CLOCK_MARGIN HOUR // a server whose clock is behind by more may write to a day that has gone
 
+// A day must be old by ClickHouse's clock too, or one server whose own is ahead would drop them
+// all.
 static bool list_days(struct keeping *keeping, const char *table, int64_t retention,
                       number_list *days)
 {
-    int64_t oldest = keeping->store->options.clock() - MAXIMUM(retention, CLOCK_MARGIN);
+    int64_t age = MAXIMUM(retention, CLOCK_MARGIN);
     sql_text sql = {0};
-    sql_add(&sql, "SELECT born" ROW_END " FROM %s WHERE born < %" PRId64 " GROUP BY born", table,
-            oldest / DAY);
+    sql_add(&sql,
+            "SELECT born" ROW_END " FROM %s WHERE born < %" PRId64
+            " AND born < intDiv(toInt64(now()) - %" PRId64 ", %" PRId64 ") GROUP BY born",
+            table, (keeping->store->options.clock() - age) / DAY, age / SECOND, DAY / SECOND);
     struct statement statement = {STATEMENT_READ, .progress = &keeping->progress};
     struct answer answer;
     bool success =
