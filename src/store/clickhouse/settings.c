@@ -31,6 +31,7 @@ static const struct setting SETTINGS[] = {
     {{"sort_overflow_mode", "throw"}, ALL, 1},
     {{"result_overflow_mode", "throw"}, BARE | ALL, 1},
     {{"timeout_overflow_mode", "throw"}, ALL, 1},
+    {{"timeout_overflow_mode_leaf", "throw"}, ALL, 1},
     {{"set_overflow_mode", "throw"}, ALL, 1},
     {{"distinct_overflow_mode", "throw"}, ALL, 1},
     {{"distributed_group_by_no_merge", "0"}, READS, 1},
