@@ -52,7 +52,7 @@ enum fault_code fault_explain(const struct http_response *response, const char *
     case FAULT_EARLIER_QUORUM:
     case FAULT_QUORUM_TIMEOUT:
         remedy = "A write needs every replica. Bring back the one that is away, or take it out of "
-                 "the cluster.";
+                 "the cluster and restart corecast.";
         break;
     case FAULT_REPLICAS_LAG:
         remedy = "Bring back a replica that has all of the shard's data, and ZooKeeper.";

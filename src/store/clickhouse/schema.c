@@ -141,11 +141,12 @@ static bool check_macros(struct engine *engine, struct error *error)
     }
     return answer_end(&answer, success, error) &&
            (is_sound ||
-            error_set(error,
-                      "Give the replicas of a shard one {shard} macro, and each shard its own. "
-                      "Then drop the database, which is still empty.",
-                      "the macros of the cluster '%s' don't agree with its shards",
-                      engine->address.cluster));
+            error_set(
+                error,
+                "Give the replicas of a shard one {shard} macro, and each shard its own. "
+                "Then drop the database, which is still empty; with SYNC, if ClickHouse has that.",
+                "the macros of the cluster '%s' don't agree with its shards",
+                engine->address.cluster));
 }
 
 static const char *cluster_name(const struct engine *engine)
