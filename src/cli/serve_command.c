@@ -73,7 +73,7 @@ static struct store *open_store(const struct serve_arguments *arguments, struct 
                                      .timeline_retention = local->timeline_retention,
                                      .series_limit = local->series_limit,
                                      // The rest decode while a group is being stored.
-                                     .full_group = lanes_count_writers() * 3 / 4,
+                                     .full_group = lanes_count_writers() / 2,
                                      .log = log_line},
         error);
 }
