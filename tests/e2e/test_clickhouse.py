@@ -153,7 +153,7 @@ class SharedNodeTest(ClickHouseCase):
     def test_a_database_of_another_kind_is_refused_unchanged(self) -> None:
         self.serve().stop()
         self.node.query(f"DROP TABLE {self.database}.losses")
-        for row, words in (("2, ''", "version 2"), ("1, 'fleet'", "the cluster fleet")):
+        for row, words in (("2, '', '', 0", "version 2"), ("1, 'fleet', '', 0", "cluster fleet")):
             self.node.query(f"TRUNCATE TABLE {self.database}.versions")
             self.node.query(f"INSERT INTO {self.database}.versions VALUES ({row})")
             before = self.contents()

@@ -215,6 +215,32 @@ class ClusterTest(Case):
         self.assertEqual(emptied.query(f"SELECT count() FROM {table}"), "0")
         self.assertEqual([ask(server).status for server in servers], [503, 503])
 
+    def lay_out(self, shards: int, replicas: int) -> None:
+        """Makes the cluster of only its first so many shards and replicas."""
+        layout = [{"internal_replication": "true",
+                   "replica": [{"host": HOST, "port": node.tcp_port} for node in shard[:replicas]]}
+                  for shard in self.cluster.shards[:shards]]
+        time.sleep(1)  # ClickHouse notices a change by the file's time, in seconds
+        for node in self.cluster.nodes:
+            node.configure(remote_servers={Cluster.name: {"shard": layout}})
+            node.query("SYSTEM RELOAD CONFIG")
+
+    def test_a_new_replica_is_filled_and_a_new_shard_is_refused(self) -> None:
+        self.cluster = self.enterContext(Cluster(2, 2))
+        first, second, third, _ = self.cluster.nodes
+        flags = ["--clickhouse-cluster", Cluster.name, "--clickhouse", first.url]
+        self.lay_out(1, 1)
+        with Server(*flags) as server:
+            self.assertEqual(send(server, 1).status, 200)
+        self.lay_out(1, 2)
+        with Server(*flags) as server:
+            self.assertEqual(send(server, 2).status, 200)
+            wait_until(lambda: second.query(f"SELECT count() FROM {DATABASE}.uploads_local") == "2")
+            self.expect_exactly([server], {1: 1, 2: 1})
+        self.lay_out(2, 2)
+        self.assertIn("shards with the weights 1,", self.refuse_to_serve(*flags))
+        self.assertNotIn("uploads", third.query(f"SHOW TABLES FROM {DATABASE}"))
+
     def test_a_cluster_that_does_not_fit_is_refused(self) -> None:
         def as_one_shard(node: Node) -> None:
             node.configure(macros={"shard": 1, "replica": node.port})

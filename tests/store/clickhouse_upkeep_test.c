@@ -150,6 +150,28 @@ static void a_server_whose_clock_is_ahead_drops_nothing(void **state)
     ARRAY_FREE(stored);
 }
 
+static void a_server_without_the_flags_keeps_what_another_was_told_to(void **state)
+{
+    (void)state;
+    clickhouse_rig_reset();
+    struct store *untold = clickhouse_rig_open();
+    clickhouse_rig.options.timeline_retention = 100 * A_DAY;
+    store_close(clickhouse_rig_open());
+    specimen_list stored = specimen_make_hours(0, SPECIMEN_RECORDING, 0, 1);
+    write_each(untold, &stored);
+    pass_days(untold, 90);
+    oracle_check_timelines(untold, &stored, 0, ALL_TIME);
+
+    clickhouse_rig.options.timeline_retention = A_DAY;
+    clickhouse_rig.options.retention = 200 * A_DAY;
+    store_close(clickhouse_rig_open());
+    pass_days(untold, 0);
+    assert_int_equal(clickhouse_rig_count(untold, "uploads"), 0);
+    check_sums(untold, &stored);
+    store_close(untold);
+    ARRAY_FREE(stored);
+}
+
 static atomic_bool is_over;
 
 static void *keep_up_apart(void *store)
@@ -301,6 +323,7 @@ int main(void)
         cmocka_unit_test(timelines_expire_before_sums_and_then_all_goes),
         cmocka_unit_test(an_hour_that_has_partly_expired_stays_exact),
         cmocka_unit_test(a_server_whose_clock_is_ahead_drops_nothing),
+        cmocka_unit_test(a_server_without_the_flags_keeps_what_another_was_told_to),
         cmocka_unit_test(servers_that_roll_up_at_once_agree),
         cmocka_unit_test(labels_with_many_values_stay_out_of_rollups),
         cmocka_unit_test(a_sum_past_63_bits_is_refused_and_never_wraps),

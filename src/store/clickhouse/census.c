@@ -85,7 +85,7 @@ static void take_row(struct counting *counting, struct answer *answer, bool is_r
     if (!is_rollup && placing == PLACED_INSIDE) {
         census->inside = count;
     }
-    census->has_cut |= !is_rollup && placing == PLACED_ACROSS;
+    census->cut += !is_rollup && placing == PLACED_ACROSS ? count.uploads : 0;
 }
 
 static bool count_table(struct counting *counting, bool is_rollup)

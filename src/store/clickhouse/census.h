@@ -26,7 +26,7 @@ struct hour_census {
     struct headcount rollup;
     struct headcount uploads;
     struct headcount inside; // the uploads that the range holds whole
-    bool has_cut;            // some are partly in the range
+    int64_t cut;             // how many are partly in it
 };
 
 bool census_agrees(const struct hour_census *census);

@@ -2,6 +2,7 @@
 #include "base/calendar.h"
 #include "store/clickhouse/admission.h"
 #include "store/clickhouse/keeper.h"
+#include "store/clickhouse/policy.h"
 #include "store/clickhouse/schema.h"
 #include "store/common/limits.h"
 
@@ -71,13 +72,12 @@ struct store *clickhouse_open(const struct clickhouse_options *options, struct e
     };
     // Else its pages would come with the first large group, when the server has no room left.
     explicit_bzero((void *)store->known, KNOWN_SLOTS * sizeof *store->known);
-    limits_fill_retention(&store->options.retention, &store->options.timeline_retention);
     limits_fill_series(&store->options.series_limit);
     store->options.clock = options->clock != NULL ? options->clock : calendar_now;
     size_t series = 0;
     if (!engine_open(&store->engine, &options->address, error) ||
         !engine_learn(&store->engine, error) || !schema_prepare(&store->engine, error) ||
-        !admission_count_series(store, NULL, &series, error) ||
+        !policy_declare(store, error) || !admission_count_series(store, NULL, &series, error) ||
         !(options->has_no_thread || keeper_start(store, error))) {
         clickhouse_close(&store->store);
         return NULL;

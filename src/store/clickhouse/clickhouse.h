@@ -16,7 +16,8 @@ struct clickhouse_address {
     const char *ca_file;
 };
 
-// What is 0 gets its default. An age counts from the later of the data's own time and its upload.
+// What is 0 gets its default; for retention, that is what the database was last given. An age
+// counts from the later of the data's own time and its upload.
 struct clickhouse_options {
     struct clickhouse_address address;
     int64_t retention;          // of sums

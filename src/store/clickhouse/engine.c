@@ -116,6 +116,7 @@ void engine_close(struct engine *engine)
         ARRAY_FREE(engine->settings[kind]);
     }
     free(engine->name);
+    free(engine->weights);
 }
 
 void engine_wind_down(struct engine *engine, int64_t grace)

@@ -37,6 +37,8 @@ struct engine {
     http_header_list settings[STATEMENT_KINDS];
     struct short_text quorum;
     int64_t replicas; // of each shard
+    char *weights;    // of the shards, as in "1,1"; NULL for a single server
+    int64_t weight;   // their sum
     int64_t version;  // its first number
     char *name;
 

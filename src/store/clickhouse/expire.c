@@ -1,6 +1,7 @@
 // Retention drops whole days, by when their rows were born. Nothing is written to a past day but
 // rollups, so nothing new goes with one. What refers to a row goes before it.
 #include "store/clickhouse/keeper.h"
+#include "store/clickhouse/policy.h"
 #include "store/clickhouse/schema.h"
 
 #define CLAIMS_RETENTION (2 * DAY)
@@ -75,11 +76,14 @@ static bool drop_days(struct keeping *keeping, const char *table, int64_t retent
 
 bool keeping_expire(struct keeping *keeping)
 {
-    const struct clickhouse_options *options = &keeping->store->options;
+    struct policy policy;
+    if (!policy_read(keeping->store, &keeping->progress, &policy, keeping->error)) {
+        return false;
+    }
     // The day more is for reads under way, and for a midnight that passes meanwhile.
-    int64_t dictionaries = MAXIMUM(options->retention, CLOCK_MARGIN) + DAY;
-    return drop_days(keeping, "uploads", options->timeline_retention, roll_up_day) &&
-           drop_days(keeping, "rollups", options->retention, note_losses) &&
+    int64_t dictionaries = MAXIMUM(policy.retention, CLOCK_MARGIN) + DAY;
+    return drop_days(keeping, "uploads", policy.timeline_retention, roll_up_day) &&
+           drop_days(keeping, "rollups", policy.retention, note_losses) &&
            drop_days(keeping, "words", dictionaries, NULL) &&
            drop_days(keeping, "strands", dictionaries, NULL) &&
            drop_days(keeping, "claims", CLAIMS_RETENTION, NULL);

@@ -18,8 +18,21 @@ static enum fault_code find_fault(const struct http_response *response, struct t
     if (text_take(&digits, "Code: ")) {
         text_take_number(&digits, INT32_MAX, &code);
     }
-    message->size = MINIMUM(text_find(*message, "\n"), QUOTED_SIZE);
+    // A shard that lacks a table counts as one that can't be reached.
+    if (code == FAULT_NO_CONNECTION && text_contains(*message, "There is no table")) {
+        code = FAULT_UNKNOWN_TABLE;
+    }
+    message->size = MINIMUM(text_find(*message, "Stack trace"), QUOTED_SIZE);
+    *message = text_trim(*message);
     return (enum fault_code)code;
+}
+
+// Which nodes failed is on the lines after the first.
+static void join_lines(char *text)
+{
+    for (char *end = strchr(text, '\n'); end != NULL; end = strchr(end, '\n')) {
+        *end = ' ';
+    }
 }
 
 enum fault_code fault_explain(const struct http_response *response, const char *name, bool is_read,
@@ -73,6 +86,7 @@ enum fault_code fault_explain(const struct http_response *response, const char *
         break;
     }
     error_set(error, remedy, "ClickHouse at %s says: %.*s", name, (int)message.size, message.start);
+    join_lines(error->cause);
     error_mark(error, ERROR_UNAVAILABLE);
     return code;
 }

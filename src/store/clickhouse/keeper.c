@@ -5,6 +5,7 @@
 #include "base/calendar.h"
 #include "store/clickhouse/admission.h"
 #include "store/clickhouse/claims.h"
+#include "store/clickhouse/policy.h"
 
 #define ROUND_LENGTH (600 * SECOND)
 #define FIRST_PAUSE (5 * SECOND)
@@ -42,7 +43,9 @@ static bool do_round(struct keeping *keeping)
     // Whatever the rounds miss is rolled up before it expires.
     struct interval days = {keeping->round == 0 ? 0 : today - 1, today + 1};
     size_t series = 0;
-    return admission_count_series(keeping->store, &keeping->progress, &series, keeping->error) &&
+    struct policy policy;
+    return policy_read(keeping->store, &keeping->progress, &policy, keeping->error) &&
+           admission_count_series(keeping->store, &keeping->progress, &series, keeping->error) &&
            keeping_roll_up(keeping, days, true) && keeping_share(keeping, 0, expire, keeping);
 }
 

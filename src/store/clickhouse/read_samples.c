@@ -16,7 +16,7 @@ struct plan {
     struct samples_read *read;
     struct cover cover;
     struct summing summing;
-    bool has_singles;
+    int64_t single_count; // by the census
     stub_list singles;
     stub_list latecomers;
 };
@@ -46,12 +46,12 @@ static void plan_hour(void *context, const struct hour_census *census)
         summing_expect(&plan->summing, census->member, &census->rollup, true);
         return;
     }
-    bool is_needed = census->inside.uploads > 0 || census->has_cut;
+    bool is_needed = census->inside.uploads > 0 || census->cut > 0;
     cover_add_uploads(&plan->cover, census, is_needed);
+    plan->single_count += census->cut;
     if (plan->read->request->keeps_times) {
-        plan->has_singles |= is_needed;
+        plan->single_count += census->inside.uploads;
     } else {
-        plan->has_singles |= census->has_cut;
         summing_expect(&plan->summing, census->member, &census->inside, false);
     }
 }
@@ -66,7 +66,9 @@ static bool list_singles(struct plan *plan)
     if (!plan->read->request->keeps_times) {
         sql_add(&test, " AND NOT %s", condition_inside(reading->read.range).text);
     }
-    return stubs_list(reading, &test, &plan->singles);
+    return stubs_list(reading, &test, &plan->singles) &&
+           ((int64_t)plan->singles.count >= plan->single_count ||
+            request_is_weighed(plan->read->request) || reading_refuse_change(reading));
 }
 
 // The sums come last, as they prove that the rollups haven't changed since they were counted.
@@ -75,7 +77,7 @@ static bool plan_make(struct plan *plan)
     struct reading *reading = &plan->read->reading;
     return census_count_range(reading, &plan->summing.cohort->members, plan_hour, plan) &&
            cover_list_latecomers(&plan->cover, reading, &plan->latecomers) &&
-           (!plan->has_singles || list_singles(plan)) &&
+           (plan->single_count == 0 || list_singles(plan)) &&
            summing_fetch(&plan->summing, &plan->cover);
 }
 

@@ -153,6 +153,12 @@ bool reading_select(struct reading *reading, enum statement_kind kind, sql_text 
     return engine_select(&reading->store->engine, &statement, sql, answer, reading->error);
 }
 
+bool reading_refuse_change(struct reading *reading)
+{
+    error_set(reading->error, "Ask again.", "the data changed while it was read");
+    return error_mark(reading->error, ERROR_BUSY);
+}
+
 const struct member *reading_take_member(const struct reading *reading, struct answer *answer)
 {
     uint64_t id = answer_id(answer);

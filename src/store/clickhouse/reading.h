@@ -37,6 +37,9 @@ bool reading_end(struct reading *reading, bool success);
 bool reading_select(struct reading *reading, enum statement_kind kind, sql_text *sql,
                     struct answer *answer);
 
+// Fails with ERROR_BUSY, as rows have gone or been replaced since they were counted.
+bool reading_refuse_change(struct reading *reading);
+
 // Takes a strand's id. If it is no member's, the answer is refused and it gives NULL.
 const struct member *reading_take_member(const struct reading *reading, struct answer *answer);
 

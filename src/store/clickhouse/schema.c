@@ -17,39 +17,46 @@ static const struct table TABLES[] = {
      COLUMNS_OF_BOTH ", times Array(Int64)@, links Array(String)@, totals Array(Int64),"
                      " stretch Array(Int64), schedule String, spans String, callers Array(UInt64),"
                      " weight Int64",
-     "", "born", "service, strand, hour, start, id", "strand", 64, 1},
+     "", "born", "service, strand, hour, start, id", "strand", 64},
 
     // A strand's hour, summed by stack, and the uploads that it holds. It is born with the first.
     {"rollups",
      COLUMNS_OF_BOTH ", ids Array(UInt64), starts Array(Int64)@, lengths Array(Int64)@,"
                      " totals Array(Array(Int64))@",
-     "members", "born", "service, strand, hour", "strand", 16, 1},
+     "members", "born", "service, strand, hour", "strand", 16},
 
     // Stacks, frames and sets of labels: see spelling.h. Each is written on each day that uses it.
     {"words", "service UInt64, id UInt64, born Int64, spelling String@", "", "born", "service, id",
-     "id", 512, 1},
+     "id", 512},
 
     // A row for each day, and more as a strand shows more. They are read together.
     {"strands",
      "service UInt64, series UInt64, strand UInt64, born Int64, seen Int64, early Int64,"
      " late Int64, flags UInt64, labels String, shape String, facet_names Array(String),"
      " facet_values Array(String)",
-     NULL, "born", "series, strand", "series", 512, 1},
+     NULL, "born", "series, strand", "series", 512},
 
     // Work that the servers share out: see claims.c.
     {"claims",
      "task UInt64, task_high UInt64, born Int64, owner UInt64, deadline Int64, state Int64,"
      " result String",
-     NULL, "born", "task", "task", 512, 1},
+     NULL, "born", "task", "task", 512},
 
     // Where the uploads lay that retention has removed.
     {"losses", "service UInt64, reach_start Int64, reach_stop Int64", NULL, "tuple()", "service",
-     "service", 8192, 1},
+     "service", 8192},
 
-    // A row says that all of a version's tables are there.
-    {"versions", "version Int64, cluster_name String", NULL, "tuple()", "version", "version", 8192,
-     1},
+    // What a server was last told of retention; 0 where it wasn't.
+    {"policies", "written Int64, retention Int64, timeline_retention Int64", NULL, "tuple()",
+     "written", "written", 8192},
 };
+
+// A row says that all of a version's tables were made, and for which shards. Each shard has one.
+static const struct table VERSIONS = {
+    "versions", "version Int64, cluster_name String, weights String, place UInt64",
+    NULL,       "tuple()",
+    "version",  "place",
+    8192};
 
 static void add_name(sql_text *sql, const struct engine *engine, const char *table, bool is_local)
 {
@@ -123,7 +130,8 @@ static bool create_table(struct engine *engine, const struct table *table, struc
     return success;
 }
 
-// Shards that shared a path would each hold everything, and every total would be multiplied.
+// Shards that shared a path would each hold everything, and every total would be multiplied. It
+// also fails with ERROR_INPUT where a replica lacks the tables.
 static bool check_macros(struct engine *engine, struct error *error)
 {
     sql_text sql = {0};
@@ -141,12 +149,12 @@ static bool check_macros(struct engine *engine, struct error *error)
     }
     return answer_end(&answer, success, error) &&
            (is_sound ||
-            error_set(
-                error,
-                "Give the replicas of a shard one {shard} macro, and each shard its own. "
-                "Then drop the database, which is still empty; with SYNC, if ClickHouse has that.",
-                "the macros of the cluster '%s' don't agree with its shards",
-                engine->address.cluster));
+            error_set(error,
+                      "Give the replicas of a shard one {shard} macro, and each shard its own. "
+                      "Then drop the tables of the nodes that were wrong; with SYNC, if ClickHouse "
+                      "has that.",
+                      "the macros of the cluster '%s' don't agree with its shards",
+                      engine->address.cluster));
 }
 
 static const char *cluster_name(const struct engine *engine)
@@ -154,23 +162,19 @@ static const char *cluster_name(const struct engine *engine)
     return engine->address.cluster != NULL ? engine->address.cluster : "";
 }
 
-// Each step may be repeated, and the version is written last.
-static bool migrate(struct engine *engine, int64_t from, struct error *error)
+static const char *shard_weights(const struct engine *engine)
 {
-    sql_text sql = {0};
-    sql_add(&sql, "CREATE DATABASE IF NOT EXISTS ");
-    add_name(&sql, engine, NULL, false);
-    bool success = define(engine, &sql, NULL, error);
-    for (size_t index = 0; success && index < COUNT_OF(TABLES); index++) {
-        success = TABLES[index].since <= from || create_table(engine, &TABLES[index], error);
-    }
-    success = success && (engine->address.cluster == NULL || check_macros(engine, error));
-    byte_list row = {0};
-    row_add_number(&row, SCHEMA_VERSION);
-    row_add_text(&row, text_of(cluster_name(engine)));
-    success = success && engine_insert(engine, "versions", row, error);
-    ARRAY_FREE(row);
-    return success;
+    return engine->weights != NULL ? engine->weights : "";
+}
+
+// Rows go to shards by their key, so on other shards a retry would no longer meet the first try.
+static bool check_shards(const struct engine *engine, struct text weights, struct error *error)
+{
+    return text_equals(weights, shard_weights(engine)) ||
+           error_set(error,
+                     "Put the shards back as they were, or give another --clickhouse-database.",
+                     "%s, was made for shards with the weights %.*s, and they now have %s",
+                     engine->name, (int)weights.size, weights.start, shard_weights(engine));
 }
 
 static bool check_version(const struct engine *engine, int64_t version, struct text cluster,
@@ -193,7 +197,7 @@ static bool check_version(const struct engine *engine, int64_t version, struct t
 static bool find_version(struct engine *engine, int64_t *version, struct error *error)
 {
     sql_text sql = {0};
-    sql_add(&sql, "SELECT version, cluster_name" ROW_END " FROM versions");
+    sql_add(&sql, "SELECT version, cluster_name, weights" ROW_END " FROM versions");
     struct statement statement = {.kind = STATEMENT_GLANCE};
     struct answer answer;
     bool success = engine_select(engine, &statement, &sql, &answer, error) ||
@@ -202,10 +206,50 @@ static bool find_version(struct engine *engine, int64_t *version, struct error *
     *version = 0;
     while (success && answer_next(&answer)) {
         int64_t found = answer_number(&answer);
-        success = check_version(engine, found, answer_text(&answer), error);
+        success = check_version(engine, found, answer_text(&answer), error) &&
+                  check_shards(engine, answer_text(&answer), error);
         *version = MAXIMUM(*version, found);
     }
     return answer_end(&answer, success, error);
+}
+
+static bool write_version(struct engine *engine, struct error *error)
+{
+    byte_list rows = {0};
+    for (int64_t place = 0; place < MAXIMUM(engine->weight, 1); place++) {
+        row_add_number(&rows, SCHEMA_VERSION);
+        row_add_text(&rows, text_of(cluster_name(engine)));
+        row_add_text(&rows, text_of(shard_weights(engine)));
+        row_add_number(&rows, (uint64_t)place);
+    }
+    bool success = engine_insert(engine, VERSIONS.name, rows, error);
+    ARRAY_FREE(rows);
+    return success;
+}
+
+// Each step may be repeated, and the version is written last. A node that is new hides the others'
+// version until it has that table, and must get no other before the version has been checked.
+static bool migrate(struct engine *engine, struct error *error)
+{
+    sql_text sql = {0};
+    sql_add(&sql, "CREATE DATABASE IF NOT EXISTS ");
+    add_name(&sql, engine, NULL, false);
+    int64_t version = 0;
+    bool success = define(engine, &sql, NULL, error) && create_table(engine, &VERSIONS, error) &&
+                   find_version(engine, &version, error);
+    for (size_t index = 0; success && index < COUNT_OF(TABLES); index++) {
+        success = create_table(engine, &TABLES[index], error);
+    }
+    return success && (engine->address.cluster == NULL || check_macros(engine, error)) &&
+           (version == SCHEMA_VERSION || write_version(engine, error));
+}
+
+// A server may start while ZooKeeper is away, and that can't be told.
+static bool has_new_replica(struct engine *engine)
+{
+    struct error error;
+    return engine->address.cluster != NULL && !check_macros(engine, &error) &&
+           error.kind == ERROR_INPUT;
 }
 
 bool schema_prepare(struct engine *engine, struct error *error)
@@ -214,7 +258,7 @@ bool schema_prepare(struct engine *engine, struct error *error)
     for (int attempt = 1;; attempt++) {
         int64_t version = 0;
         if (find_version(engine, &version, error) &&
-            (version == SCHEMA_VERSION || migrate(engine, version, error))) {
+            ((version == SCHEMA_VERSION && !has_new_replica(engine)) || migrate(engine, error))) {
             engine->failures = 0;
             return true;
         }

@@ -88,17 +88,23 @@ static bool learn_replicas(struct engine *engine, struct error *error)
     const char *cluster = engine->address.cluster;
     sql_text sql = {0};
     sql_add(&sql,
-            "SELECT count()" ROW_END
-            " FROM system.clusters WHERE cluster = '%s' GROUP BY shard_num",
+            "SELECT count(), toInt64(max(shard_weight))" ROW_END
+            " FROM system.clusters WHERE cluster = '%s' GROUP BY shard_num ORDER BY shard_num",
             cluster);
     struct answer answer;
     bool success = ask(engine, &sql, &answer, error);
     bool is_even = true;
+    struct memory_stream weights;
+    FILE *out = memory_stream_open(&weights);
     while (answer_next(&answer)) {
         int64_t replicas = answer_number(&answer);
+        int64_t weight = answer_number(&answer);
+        fprintf(out, "%s%" PRId64, engine->replicas > 0 ? "," : "", weight);
+        engine->weight += weight;
         is_even &= engine->replicas == 0 || engine->replicas == replicas;
         engine->replicas = replicas;
     }
+    engine->weights = memory_stream_close(&weights);
     snprintf(engine->quorum.text, sizeof engine->quorum.text, "%" PRId64, engine->replicas);
     return answer_end(&answer, success, error) &&
            (engine->replicas > 0 || error_set(error, "Give a name from its system.clusters.",

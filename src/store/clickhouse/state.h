@@ -15,6 +15,7 @@ struct clickhouse {
     struct store store;
     struct clickhouse_options options;
     struct engine engine;
+    atomic_int_fast64_t timeline_retention; // the database's, as last read
     struct commit_queue queue;
     bool was_crowded; // the last commit was; only a leader uses it
 

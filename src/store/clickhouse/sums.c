@@ -112,9 +112,7 @@ static bool fetch_table(struct summing *summing, struct cover *cover, bool is_ro
         is_sound =
             may_differ || (summed.uploads == expected->uploads && summed.ids == expected->ids);
     }
-    struct error *error = summing->reading->error;
-    return is_sound || error_set(error, "Ask again.", "the data kept changing while it was read") ||
-           error_mark(error, ERROR_BUSY);
+    return is_sound || reading_refuse_change(summing->reading);
 }
 
 bool summing_fetch(struct summing *summing, struct cover *cover)

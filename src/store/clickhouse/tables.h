@@ -64,7 +64,6 @@ struct table {
     const char *order;
     const char *sharding; // rows with one key must meet
     int granularity;
-    int since; // the schema's version that brought it
 };
 
 #define SCHEMA_VERSION 1

@@ -114,7 +114,7 @@ static void add_row(struct batch *batch, const struct entry *entry, const struct
 {
     size_t start = batch->uploads.count;
     bytes_append(&batch->uploads, entry->row.items, entry->row.count);
-    int64_t oldest = entry->facts.written - batch->store->options.timeline_retention + HOUR;
+    int64_t oldest = entry->facts.written - batch->store->timeline_retention + HOUR;
     if (earlier != NULL && earlier->born < entry->facts.born && earlier->born >= oldest / DAY) {
         sample_columns_set_born(batch->uploads.items + start, earlier->born);
     }
