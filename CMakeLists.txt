@@ -81,6 +81,8 @@ add_executable(corecast src/cli/main.c)
 # Whole, so that a name which two layers define fails the link. Else one would stand in for both.
 target_link_libraries(corecast PRIVATE -Wl,--whole-archive ${layers} -Wl,--no-whole-archive)
 target_compile_definitions(corecast PRIVATE CORECAST_VERSION="${PROJECT_VERSION}")
+include(cmake/hardening.cmake)
+corecast_harden(corecast ${layers})
 include(cmake/install.cmake)
 
 add_subdirectory(examples)
