@@ -45,4 +45,4 @@ corecast_tests(cli)
 
 find_package(Python3 REQUIRED COMPONENTS Interpreter)
 add_test(NAME layers/includes
-         COMMAND Python3::Interpreter ${CMAKE_CURRENT_SOURCE_DIR}/layers/test_includes.py)
+         COMMAND ${Python3_EXECUTABLE} ${CMAKE_CURRENT_SOURCE_DIR}/layers/test_includes.py)
