@@ -1,5 +1,7 @@
 #include "store/common/bundle.h"
 
+#include <math.h>
+
 #include "formats/corecast/table_bytes.h"
 #include "store/common/times.h"
 
@@ -162,6 +164,44 @@ static bool parts_add_up(const struct bundle *bundle)
     return success && left.tables[TABLE_ROWS].count == 0;
 }
 
+// Within these bounds, no reader's arithmetic on a part overflows.
+static bool part_is_in_range(const struct part *part)
+{
+    double share = 0;
+    memcpy(&share, &part->unsampled_share, sizeof share);
+    return part->start >= 0 && part->span >= 0 && part->span <= LATEST_TIME - part->start &&
+           part->gaps <= part->span && part->gaps >= part->span - LATEST_TIME &&
+           part->requests >= 0 && isfinite(share);
+}
+
+// The segment's reader has held them only to the threads of all the parts together.
+static bool part_has_its_threads(const struct bundle *bundle, const struct part *part,
+                                 struct part *passed)
+{
+    const struct sample *samples = bundle->segment.tables[TABLE_SAMPLES].items;
+    const struct scheduler_event *events = bundle->segment.tables[TABLE_EVENTS].items;
+    int64_t threads = TIMELINE_ROWS(part, TABLE_THREADS);
+    bool success = true;
+    for (int64_t row = 0; row < TIMELINE_ROWS(part, TABLE_SAMPLES); row++) {
+        success &= samples[TIMELINE_ROWS(passed, TABLE_SAMPLES)++].thread < threads;
+    }
+    for (int64_t row = 0; row < TIMELINE_ROWS(part, TABLE_EVENTS); row++) {
+        const struct scheduler_event *event = &events[TIMELINE_ROWS(passed, TABLE_EVENTS)++];
+        success &= event->thread < threads && (event->other < threads || event->other == NO_ID);
+    }
+    return success;
+}
+
+static bool parts_are_sound(const struct bundle *bundle)
+{
+    struct part passed = {0};
+    bool success = parts_add_up(bundle);
+    ARRAY_EACH (part, bundle->parts) {
+        success = success && part_is_in_range(part) && part_has_its_threads(bundle, part, &passed);
+    }
+    return success;
+}
+
 bool bundle_open(struct bundle *bundle, struct text bytes, struct dictionary *dictionary)
 {
     *bundle = (struct bundle){0};
@@ -179,7 +219,7 @@ bool bundle_open(struct bundle *bundle, struct text bytes, struct dictionary *di
     success = success && read_parts(&cursor, allowance, &bundle->parts) &&
               segment_decode(cursor.rest, &allowance, dictionary, &bundle->segment, &fault) ==
                   SEGMENT_READ &&
-              parts_add_up(bundle);
+              parts_are_sound(bundle);
     ARRAY_FREE(body);
     return success;
 }

@@ -67,7 +67,8 @@ struct bundle {
     part_list parts;
 };
 
-// The parts' rows add up to the segment's. Free the bundle whatever the result.
+// The parts' rows add up to the segment's, their times are ones that a store can hold, and each
+// refers only to its own threads. Free the bundle whatever the result.
 bool bundle_open(struct bundle *bundle, struct text bytes, struct dictionary *dictionary);
 void bundle_free(struct bundle *bundle);
 
