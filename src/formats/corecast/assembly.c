@@ -132,13 +132,20 @@ static void join_stretches(interval_list *stretches)
     stretches->count = kept;
 }
 
-void assembly_finish(struct assembly *assembly)
+void assembly_sort(struct assembly *assembly)
 {
     ARRAY_EACH (timeline, assembly->timelines) {
         ARRAY_SORT_BY_TIME(timeline->samples);
         ARRAY_SORT_BY_TIME(timeline->events);
         ARRAY_SORT_BY_TIME(timeline->losses);
         ARRAY_SORT_BY_TIME(timeline->readings);
+    }
+}
+
+void assembly_finish(struct assembly *assembly)
+{
+    assembly_sort(assembly);
+    ARRAY_EACH (timeline, assembly->timelines) {
         join_stretches(&timeline->recorded);
     }
 }

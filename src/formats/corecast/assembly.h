@@ -14,7 +14,10 @@ struct assembly {
 // Spans go straight to `spans`, which must be the same on every call.
 void assembly_add(struct assembly *assembly, const struct segment *segment, struct span_set *spans);
 
-// Puts each timeline in time order, and makes one stretch of those that touch.
+// Puts each timeline's samples, events, losses and readings in time order.
+void assembly_sort(struct assembly *assembly);
+
+// Does that, and makes one stretch of those that touch.
 void assembly_finish(struct assembly *assembly);
 
 // Makes it ready for another recording, whose spans go to the same set.

@@ -119,7 +119,8 @@ static void take_timeline(struct profile *profile, struct timeline *timeline,
     *timeline = (struct timeline){0};
 }
 
-// The timelines come whole and in order, so they are neither sorted nor joined again.
+// The timelines come whole, so they aren't joined again. Every analysis relies on their order,
+// which takes one pass to be sure of.
 bool shipment_read_profile(const struct node *timelines, struct text bytes, const char *name,
                            struct profile *profile, struct error *error)
 {
@@ -131,6 +132,7 @@ bool shipment_read_profile(const struct node *timelines, struct text bytes, cons
         corecast_stream(input, &profile->dictionary, &sink, &profile->warnings, &fault) &&
         (gatherer.assembly.timelines.count == timelines->size ||
          error_set(&fault, "", "it has other timelines than it lists"));
+    assembly_sort(&gatherer.assembly);
     struct node_list descriptions = node_items(timelines);
     ARRAY_EACH (timeline, gatherer.assembly.timelines) {
         struct node description;
