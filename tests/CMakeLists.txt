@@ -42,6 +42,7 @@ corecast_tests(range)
 corecast_tests(agent host_fixtures)
 corecast_tests(server)
 corecast_tests(cli)
+corecast_tests(fuzz)
 
 find_package(Python3 REQUIRED COMPONENTS Interpreter)
 add_test(NAME layers/includes
