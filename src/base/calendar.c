@@ -69,8 +69,13 @@ static bool join_parts(struct tm parts, int64_t *time)
     parts.tm_year -= 1900;
     int month = --parts.tm_mon;
     int day = parts.tm_mday;
-    *time = timegm(&parts) * SECOND;
-    return parts.tm_mon == month && parts.tm_mday == day;
+    time_t seconds = timegm(&parts);
+    // A month or a day that is too large has carried over, perhaps far past the last year.
+    if (parts.tm_mon != month || parts.tm_mday != day) {
+        return false;
+    }
+    *time = seconds * SECOND;
+    return true;
 }
 
 static bool take_point(struct text *text)
