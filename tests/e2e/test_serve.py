@@ -42,6 +42,12 @@ def kibibytes(server: Server, field: str) -> int:
     return int(status.split(field + ":")[1].split()[0])
 
 
+def has_unread_bytes(port: int) -> bool:
+    """Whether any are still in the kernel's buffers, on their way to or from the port."""
+    rows = [line.split() for line in Path("/proc/net/tcp").read_text().splitlines()[1:]]
+    return any(f":{port:04X}" in row[1] + row[2] and row[4] != "00000000:00000000" for row in rows)
+
+
 class ServerCase(Case):
     def serve(self, *flags: Any) -> Server:
         server = Server(*flags)
@@ -181,6 +187,7 @@ class LimitsTest(ServerCase):
         stalled = [self.begin_upload(server, size + 1) for _ in range(5)]
         for wire in stalled:
             wire.sendall(b"\n" * size)
+        wait_until(lambda: not has_unread_bytes(server.port))
         wait_until(lambda: server.post(INGEST, b"main;work 1\n" * 3000).status == 200)
         self.assertLessEqual(server.metric("corecast_http_held_bytes"), 16 << 20)
         refusals = []
