@@ -6,6 +6,7 @@
 #include "forecast/cautions.h"
 #include "forecast/doubts.h"
 #include "forecast/evidence.h"
+#include "forecast/infer/entries.h"
 #include "forecast/measure.h"
 #include "forecast/recorded.h"
 #include "forecast/restart.h"
@@ -58,8 +59,7 @@ static bool check_amounts(const struct forecast_options *options,
     for (size_t index = 0; index < instances->count; index++) {
         const struct study *study = &instances->items[index].study;
         windows += (double)study->activity->length / (double)options->window;
-        requests += study->visits.count > 0 ? (double)study->visits.count / study->sampled_share
-                                            : (double)study->chores.count;
+        requests += study->visits.count > 0 ? entries_expect(study) : (double)study->chores.count;
     }
     if (windows > MOST_WINDOWS) {
         return error_set(error, "Give a longer --window.",

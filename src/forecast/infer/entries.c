@@ -148,6 +148,29 @@ static void fill_piece(struct filler *filler, const struct piece *piece)
     }
 }
 
+static bool fills_by_burst(const struct study *study)
+{
+    return study->dedicated && study->activity->scheduler && study->helper_bursts.count == 0 &&
+           !study->locks;
+}
+
+static piece_list list_filled(const struct study *study)
+{
+    piece_list pieces = {0};
+    if (fills_by_burst(study)) {
+        list_bursts(study, &pieces);
+    } else {
+        list_stretches(study, &pieces);
+    }
+    size_t kept = 0;
+    ARRAY_EACH (piece, pieces) {
+        pieces.items[kept] = *piece;
+        kept += intervals_overlap(&study->filled, piece->time.start, piece->time.end) != 0;
+    }
+    pieces.count = kept;
+    return pieces;
+}
+
 static void add_stand_ins(const struct study *study, entry_list *entries, struct random *random)
 {
     struct filler filler = {.study = study, .random = random, .entries = entries};
@@ -156,21 +179,12 @@ static void add_stand_ins(const struct study *study, entry_list *entries, struct
                    (struct priced_visit){cost_of(&study->visits.items[index]), index});
     }
     ARRAY_SORT(filler.prices, compare_prices);
-    piece_list pieces = {0};
-    bool by_burst = study->dedicated && study->activity->scheduler &&
-                    study->helper_bursts.count == 0 && !study->locks;
+    bool by_burst = fills_by_burst(study);
     filler.by_burst = by_burst;
-    if (by_burst) {
-        list_bursts(study, &pieces);
-    } else {
-        list_stretches(study, &pieces);
-    }
+    piece_list pieces = list_filled(study);
 
     size_t paid = 0;
     ARRAY_EACH (piece, pieces) {
-        if (intervals_overlap(&study->filled, piece->time.start, piece->time.end) == 0) {
-            continue;
-        }
         int64_t until = by_burst ? piece->time.start : piece->time.end;
         for (; paid < study->visits.count && study->visits.items[paid].from <= until; paid++) {
             filler.owed -= study_is_sparse(study) ? cost_of(&study->visits.items[paid]) : 0;
@@ -194,4 +208,23 @@ entry_list entries_draw(const struct study *study, struct random *random)
         add_stand_ins(study, &entries, random);
     }
     return entries;
+}
+
+double entries_expect(const struct study *study)
+{
+    double visits = (double)study->visits.count;
+    if (study->filled.count == 0 || study->visits.count == 0) {
+        return visits;
+    }
+    double paid = 0;
+    ARRAY_EACH (visit, study->visits) {
+        paid += (double)cost_of(visit);
+    }
+    double owed = study_is_sparse(study) ? -paid : 0;
+    piece_list pieces = list_filled(study);
+    ARRAY_EACH (piece, pieces) {
+        owed += (double)piece->cpu * study_kept_share(study, piece->time.start);
+    }
+    ARRAY_FREE(pieces);
+    return visits + MAXIMUM(owed, 0) / paid * visits;
 }

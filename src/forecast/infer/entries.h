@@ -14,3 +14,6 @@ typedef ARRAY(struct entry) entry_list;
 
 // By start. Each draw gives other stand-ins. Release the list with ARRAY_FREE.
 entry_list entries_draw(const struct study *study, struct random *random);
+
+// About how many a draw has, without making one.
+double entries_expect(const struct study *study);
