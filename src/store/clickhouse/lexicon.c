@@ -165,11 +165,8 @@ static void build_stacks(const struct fetch *fetch)
 
 bool lexicon_fetch(struct lexicon *lexicon, int64_t born)
 {
-    struct fetch fetch = {.lexicon = lexicon, .born = born};
-    ARRAY_EACH (member, lexicon->reading->members) {
-        ARRAY_PUSH(fetch.services, member->service);
-    }
-    ids_settle(&fetch.services);
+    struct fetch fetch = {
+        .lexicon = lexicon, .services = reading_list_services(lexicon->reading), .born = born};
     ARRAY(struct answer) answers = {0};
     bool success = true;
     while (success && lexicon->fetched < lexicon->words.count) {

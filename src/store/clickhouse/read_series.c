@@ -21,18 +21,12 @@ static void add_service_test(sql_text *sql, const char *service)
     }
 }
 
-// Strands that came after the reading began are passed over.
-static const struct member *find_member(const struct reading *reading, uint64_t strand)
-{
-    uint32_t place = intern_find(&reading->places, &strand, sizeof strand);
-    return place != NO_ID ? &reading->members.items[place] : NULL;
-}
-
 static struct finding *find_finding(struct series_read *read, const struct member *member)
 {
     return &read->findings[member->lineage - read->reading.lineages.items];
 }
 
+// Strands that came after the reading began are passed over, here and for facets.
 // A rollup may meet the range where none of its uploads do. So it counts only once they have gone.
 static bool find_extents(struct series_read *read, bool is_rollup)
 {
@@ -48,7 +42,7 @@ static bool find_extents(struct series_read *read, bool is_rollup)
     struct answer answer;
     bool success = reading_select(reading, STATEMENT_READ, &sql, &answer);
     while (answer_next(&answer)) {
-        const struct member *member = find_member(reading, answer_id(&answer));
+        const struct member *member = reading_find_member(reading, answer_id(&answer));
         bool meets = answer_number(&answer);
         struct interval extent = answer_interval(&answer);
         int64_t born = answer_number(&answer);
@@ -76,7 +70,7 @@ static bool find_facets(struct series_read *read)
     struct answer answer;
     bool success = reading_select(reading, STATEMENT_READ, &sql, &answer);
     while (answer_next(&answer)) {
-        const struct member *member = find_member(reading, answer_id(&answer));
+        const struct member *member = reading_find_member(reading, answer_id(&answer));
         for (int half = 0; half < 2; half++) {
             struct text word = answer_text(&answer);
             if (member != NULL) {

@@ -102,16 +102,22 @@ bool reading_begin_where(struct reading *reading, struct store *store,
     return success;
 }
 
-static bool note_losses(struct reading *reading)
+number_list reading_list_services(const struct reading *reading)
 {
-    if (reading->members.count == 0) {
-        return true;
-    }
     number_list services = {0};
     ARRAY_EACH (member, reading->members) {
         ARRAY_PUSH(services, member->service);
     }
     ids_settle(&services);
+    return services;
+}
+
+static bool note_losses(struct reading *reading)
+{
+    if (reading->members.count == 0) {
+        return true;
+    }
+    number_list services = reading_list_services(reading);
     sql_text sql = {0};
     sql_add(&sql, "SELECT reach_start, reach_stop" ROW_END " FROM losses WHERE %s",
             condition_meets(reading->read.range).text);
@@ -159,15 +165,19 @@ bool reading_refuse_change(struct reading *reading)
     return error_mark(reading->error, ERROR_BUSY);
 }
 
+const struct member *reading_find_member(const struct reading *reading, uint64_t strand)
+{
+    uint32_t place = intern_find(&reading->places, &strand, sizeof strand);
+    return place != NO_ID ? &reading->members.items[place] : NULL;
+}
+
 const struct member *reading_take_member(const struct reading *reading, struct answer *answer)
 {
-    uint64_t id = answer_id(answer);
-    uint32_t place = intern_find(&reading->places, &id, sizeof id);
-    if (place == NO_ID) {
+    const struct member *member = reading_find_member(reading, answer_id(answer));
+    if (member == NULL) {
         answer_refuse(answer);
-        return NULL;
     }
-    return &reading->members.items[place];
+    return member;
 }
 
 member_list reading_list_members(const struct reading *reading, uint64_t flags)

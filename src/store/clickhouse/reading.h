@@ -40,6 +40,12 @@ bool reading_select(struct reading *reading, enum statement_kind kind, sql_text 
 // Fails with ERROR_BUSY, as rows have gone or been replaced since they were counted.
 bool reading_refuse_change(struct reading *reading);
 
+// NULL if the strand is no member.
+const struct member *reading_find_member(const struct reading *reading, uint64_t strand);
+
+// Their hashes, sorted. Free the list.
+number_list reading_list_services(const struct reading *reading);
+
 // Takes a strand's id. If it is no member's, the answer is refused and it gives NULL.
 const struct member *reading_take_member(const struct reading *reading, struct answer *answer);
 

@@ -143,8 +143,7 @@ static struct sample_source describe_source(const struct summing *summing, struc
     struct headcount count = {0};
     bool has_one_host = true;
     const member_list *members = &summing->cohort->members;
-    uint32_t place = intern_find(&reading->places, &strand, sizeof strand);
-    const struct member *only = place != NO_ID ? &reading->members.items[place] : NULL;
+    const struct member *only = reading_find_member(reading, strand);
     pour->lineage = members->items[0]->lineage;
     pour->strand = members->items[0]->strand;
     for (size_t index = 0; index < (only != NULL ? 1 : members->count); index++) {
