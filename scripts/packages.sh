@@ -54,6 +54,28 @@ packages_install_for_browser() {
     packages_install_node tests/web build/web-tests
 }
 
+packages_install_for_unit_tests() {
+    packages_install libcmocka-dev python3 linux-perf
+    packages_unpack_engines build
+}
+
+# The real producers and consumers that the end-to-end tests check against.
+packages_install_for_e2e_tests() {
+    packages_install_node tests/e2e build/node
+    packages_install linux-perf curl openssl valgrind hwloc-nox zsh fish mandoc
+    packages_install_command chromium chromium
+    packages_install_command go golang-go
+    packages_install_command javac default-jdk-headless
+    PATH=$PATH:/usr/sbin:$PWD/build/nginx/usr/sbin:$PWD/build/dotnet/lib/dotnet
+    # Installing nginx would start it.
+    command -v nginx >/dev/null || packages_unpack build/nginx nginx
+    packages_unpack_engines build
+    # Debian has no .NET. Without it, its tests are skipped.
+    if ! command -v dotnet >/dev/null && command -v micromamba >/dev/null; then
+        micromamba create --yes --quiet --prefix "$PWD/build/dotnet" -c conda-forge dotnet-sdk || true
+    fi
+}
+
 # packages_install_node SOURCE FOLDER: installs in FOLDER the npm packages that SOURCE has locked.
 packages_install_node() {
     packages_install_command node nodejs
