@@ -2,7 +2,7 @@
 include(GNUInstallDirs)
 
 install(TARGETS corecast)
-install(FILES README.md SECURITY.md DESTINATION ${CMAKE_INSTALL_DOCDIR})
+install(FILES README.md CONTRIBUTING.md SECURITY.md DESTINATION ${CMAKE_INSTALL_DOCDIR})
 install(DIRECTORY docs DESTINATION ${CMAKE_INSTALL_DOCDIR})
 
 # The prefix may be given as late as `cmake --install --prefix`, so the units are written then.

@@ -1,5 +1,5 @@
 // The forecast: what each number of cores would do to each endpoint's latency.
-// The same profile and options always give the same result. Method: docs/forecast.md.
+// The same profile and options always give the same result. Method: docs/reference/forecast.md.
 #pragma once
 
 #include "base/progress.h"

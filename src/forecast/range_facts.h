@@ -1,5 +1,5 @@
 // What a range of time shows beyond the few windows of it that are replayed. Usage is in cores, and
-// for one replica. docs/fleet.md gives the rules.
+// for one replica. docs/reference/fleet.md gives the rules.
 #pragma once
 
 #include "base/error.h"

@@ -1,4 +1,4 @@
-// Holds a forecast to what was then measured. The rule is in docs/verify.md.
+// Holds a forecast to what was then measured. The rule is in docs/reference/verify.md.
 #pragma once
 
 #include "forecast/result.h"

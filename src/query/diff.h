@@ -1,6 +1,6 @@
 // What changed from BASE to NEW, and whether it is more than noise. A side is a list of profiles,
 // whose sums have been shaped alike. Time follows the stacks of all profiles, and memory the
-// distinct stacks. docs/compare.md gives the method.
+// distinct stacks. docs/reference/diff.md gives the method.
 #pragma once
 
 #include "query/sums.h"

@@ -1,4 +1,4 @@
-// Every service that a selector picks, with what it could save. Method: docs/fleet.md.
+// Every service that a selector picks, with what it could save. Method: docs/reference/fleet.md.
 #pragma once
 
 #include "range/fleet_cache.h"

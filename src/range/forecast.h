@@ -1,5 +1,5 @@
 // The forecast for one service over a range of a store: its busiest windows are replayed, and its
-// sums speak for the rest. Method: docs/fleet.md.
+// sums speak for the rest. Method: docs/reference/fleet.md.
 #pragma once
 
 #include "forecast/result.h"

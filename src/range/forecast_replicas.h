@@ -1,4 +1,4 @@
-// How many replicas a service has, from when its series were alive. Rules: docs/fleet.md.
+// How many replicas a service has, from when its series were alive. Rules: docs/reference/fleet.md.
 #pragma once
 
 #include "range/forecast_windows.h"

@@ -5,7 +5,7 @@
 #include "runtime/audit.h"
 #include "runtime/gc_share.h"
 
-// The keys of both are listed in docs/runtime-audit.md.
+// The keys of both are listed in docs/reference/json.md.
 void report_audit_json(FILE *out, const struct audit *audit);
 void report_gc_json(FILE *out, const struct gc_account *accounts, size_t count,
                     const note_list *warnings);

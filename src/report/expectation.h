@@ -6,7 +6,7 @@
 #include "expect/expectation.h"
 #include "report/screen.h"
 
-// A new reference. Its keys are listed in docs/expect.md.
+// A new reference. Its keys are listed in docs/reference/json.md.
 json_t *report_expectation_document(const struct expectation *expectation,
                                     const note_list *warnings);
 

@@ -6,7 +6,7 @@
 #include "report/report.h"
 #include "runtime/rules.h"
 
-// A new reference. Its keys are listed in docs/runtime.md.
+// A new reference. Its keys are listed in docs/reference/json.md.
 json_t *report_explanation_document(const struct runtime_process *process,
                                     const struct runtime_outcome *outcome,
                                     const note_list *warnings);

@@ -19,7 +19,7 @@ struct flame_report {
 void report_flame_svg(FILE *out, const void *context);
 void report_flame_html(FILE *out, const void *context);
 
-// The graph in columns, as docs/flame.md describes it. Returns a new reference.
+// The graph in columns, as docs/reference/json.md describes it. Returns a new reference.
 json_t *report_flame_document(const struct flame *flame, const note_list *warnings);
 
 // The same, written on one line.

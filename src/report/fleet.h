@@ -4,7 +4,7 @@
 #include "range/fleet.h"
 #include "report/report.h"
 
-// Its keys are listed in docs/fleet.md.
+// Its keys are listed in docs/reference/json.md.
 void report_fleet_json(FILE *out, const struct fleet *fleet);
 
 // RFC 4180, with a row for each service.

@@ -6,7 +6,7 @@
 #include "expect/machine.h"
 #include "report/report.h"
 
-// A new reference. Its keys are listed in docs/machine.md.
+// A new reference. Its keys are listed in docs/reference/json.md.
 json_t *report_machine_document(const struct machine *machine, const note_list *warnings);
 
 // Warnings are left to the caller.

@@ -4,7 +4,7 @@
 #include "report/report.h"
 #include "runtime/plan/plan.h"
 
-// Its keys are listed in docs/runtime-plan.md.
+// Its keys are listed in docs/reference/json.md.
 void report_plan_json(FILE *out, const struct plan *plan);
 
 // Warnings are left to the caller.

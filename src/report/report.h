@@ -6,7 +6,7 @@
 
 #include "forecast/result.h"
 
-// One JSON document. Its keys are listed in docs/commands.md.
+// One JSON document. Its keys are listed in docs/reference/json.md.
 void report_forecast_json(FILE *out, const struct forecast *forecast);
 
 #define REPORT_MOST_ROWS 40

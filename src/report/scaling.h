@@ -4,7 +4,7 @@
 #include "expect/scaling/scaling.h"
 #include "report/report.h"
 
-// Its keys are listed in docs/scaling-over-cores.md.
+// Its keys are listed in docs/reference/json.md.
 void report_scaling_json(FILE *out, const struct scaling *scaling);
 
 // Warnings are left to the caller.

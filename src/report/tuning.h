@@ -12,7 +12,7 @@ struct tuning {
     const note_list *warnings;
 };
 
-// Adds its keys, which docs/tuning.md lists, to the expectation's document.
+// Adds its keys, which docs/reference/json.md lists, to the expectation's document.
 void report_tuning_json(json_t *document, const struct tuning *tuning);
 
 // Warnings are left to the caller.

@@ -4,7 +4,7 @@
 #include "forecast/verification.h"
 #include "report/report.h"
 
-// One JSON document. Its keys are listed in docs/commands.md.
+// One JSON document. Its keys are listed in docs/reference/json.md.
 void report_verification_json(FILE *out, const struct verification *verification);
 
 // Warnings are left to the caller.

@@ -62,7 +62,7 @@ class JsonTest(Case):
         self.assertAlmostEqual(sum(row["share"] for row in rows), 1, places=4)
 
     def test_every_key_is_documented(self) -> None:
-        pages = [(ROOT / "docs" / name).read_text(encoding="utf-8")
+        pages = [(ROOT / "docs/reference" / name).read_text(encoding="utf-8")
                  for name in ("commands.md", "fleet.md")]
         words = set(re.findall(r"\w+", " ".join(pages)))
         self.assertEqual(set(keys_in(self.document(*EXAMPLE, "--cores", "2"))) - words, set())

@@ -21,7 +21,7 @@ NGINX = shutil.which("nginx") or shutil.which("nginx", path="/usr/sbin")
 
 
 def errors(forecast: Any, reference: Any) -> list[float]:
-    """As in docs/forecast.md: the larger over the smaller, less one, with 1 ms added to both."""
+    """As in docs/accuracy.md: the larger over the smaller, less one, with 1 ms added to both."""
     def figures(document: Any) -> list[float]:
         return [group["latency"][key] + 1 for size in document["candidates"]
                 for group in [size, *size["endpoints"]] for key in ("mean_ms", "p95_ms", "p99_ms")]

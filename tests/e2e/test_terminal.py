@@ -36,7 +36,7 @@ class TerminalTest(Case):
         self.assertRegex(self.succeed("--version"), r"^corecast \d+\.\d+\.\d+\n$")
 
     def test_every_flag_is_documented(self) -> None:
-        manual = (ROOT / "docs/commands.md").read_text(encoding="utf-8")
+        manual = (ROOT / "docs/reference/commands.md").read_text(encoding="utf-8")
         flags = re.findall(r"(?m)^  (?:-\w, )?(--[\w-]+)", self.succeed("help", "forecast"))
         self.assertTrue(flags)
         self.assertEqual([flag for flag in flags if f"`{flag}" not in manual], [])

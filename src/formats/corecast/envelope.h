@@ -1,4 +1,5 @@
-// What is around every segment: a header, two checksums and zstd. See docs/file-format.md.
+// What is around every segment: a header, two checksums and zstd.
+// See docs/reference/file-format.md.
 #pragma once
 
 #include "base/error.h"

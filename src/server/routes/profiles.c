@@ -1,4 +1,4 @@
-// The analyses of profiles under /api/v1/. docs/api.md describes them.
+// The analyses of profiles under /api/v1/. docs/reference/api.md describes them.
 #include "server/routes/profiles.h"
 
 bool question_read(struct question *question, const struct call *call, struct question_form form,

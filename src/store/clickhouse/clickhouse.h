@@ -1,5 +1,5 @@
-// The store in ClickHouse, which any number of servers may share. docs/clickhouse.md has the
-// design.
+// The store in ClickHouse, which any number of servers may share.
+// docs/reference/clickhouse-tables.md has the design.
 #pragma once
 
 #include "store/store.h"

@@ -59,7 +59,7 @@ enum fault_code fault_explain(const struct http_response *response, const char *
         break;
     case FAULT_READ_ONLY_USER:
     case FAULT_ACCESS_DENIED:
-        remedy = "Give the user the rights that docs/scaling.md lists.";
+        remedy = "Give the user the rights that docs/operations/clickhouse.md lists.";
         break;
     case FAULT_TOO_FEW_REPLICAS:
     case FAULT_EARLIER_QUORUM:

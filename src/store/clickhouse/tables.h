@@ -1,4 +1,4 @@
-// The tables, and what their rows mean. docs/clickhouse.md says how they fit together.
+// The tables, and what their rows mean. docs/reference/clickhouse-tables.md has the design.
 // Times are nanoseconds, `hour` and `born` count hours and days from the epoch, and ids are hashes.
 // A row is written with all its columns in this order, so a migration adds a table, not a column.
 #pragma once

@@ -1,4 +1,4 @@
-// The catalog's tables. docs/store.md says how they fit together.
+// The catalog's tables. docs/operations/store.md says how they fit together.
 // Times are nanoseconds. `first` and `last` are both part of what they bound.
 #pragma once
 

@@ -1,4 +1,5 @@
-// GET /api/v1/fleet and /api/v1/fleet/usage, as far as the page reads them. See docs/fleet.md.
+// GET /api/v1/fleet and /api/v1/fleet/usage, as far as the page reads them.
+// See docs/reference/json.md.
 
 export interface Confidence {
   level: "low" | "medium" | "high";

@@ -1,4 +1,4 @@
-// GET /api/v1/forecast?format=parts, as far as the page reads it. See docs/fleet.md.
+// GET /api/v1/forecast?format=parts, as far as the page reads it. See docs/reference/json.md.
 import type { Confidence } from "./fleet";
 
 /** One size that was forecast. `tiles`, `endpoints` and `change` are markup, and may be empty. */

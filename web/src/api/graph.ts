@@ -1,4 +1,4 @@
-// The document of `corecast flame --json`. docs/flame.md describes it.
+// The document of `corecast flame --json`. docs/reference/json.md describes it.
 
 /** In place of a function's index: the root, and siblings that were merged for being thin. */
 export const ALL = -1;
