@@ -180,7 +180,7 @@ const rows = [
   ["the bundle, gzipped", bundle, "kB", BUNDLE_KB],
 ];
 for (const [name, value, unit, limit] of rows) {
-  const verdict = limit && `${value <= limit ? "within" : "MISSES"} ${limit.toFixed(1)}`;
-  console.log(`${name.padEnd(48)}${value.toFixed(1).padStart(9)} ${unit}  ${verdict ?? ""}`);
+  const verdict = limit && `<= ${limit.toFixed(1).padEnd(6)} ${value <= limit ? "met" : "MISSED"}`;
+  console.log(`${`${name}, ${unit}`.padEnd(56)}${value.toFixed(2).padStart(9)}  ${verdict ?? ""}`);
 }
 process.exitCode = rows.some(([, value, , limit]) => value > limit) ? 1 : 0;

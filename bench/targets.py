@@ -1,4 +1,4 @@
-"""Prints a bench's figures beside their targets."""
+"""Prints a bench's figures beside their targets, in the form that bench/all gathers."""
 
 Result = tuple[str, float, str, float]  # a name, the figure, ">=" or "<=", and the target
 
@@ -9,5 +9,5 @@ def report(results: list[Result]) -> bool:
     for name, value, relation, target in results:
         is_met = value >= target if relation == ">=" else value <= target
         missed += not is_met
-        print(f"{name:32}{value:8.2f}  {relation} {target:<4} {'met' if is_met else 'MISSED'}")
+        print(f"{name:56}{value:9.2f}  {relation} {target:<6.3g} {'met' if is_met else 'MISSED'}")
     return missed == 0

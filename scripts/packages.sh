@@ -70,10 +70,7 @@ packages_install_for_e2e_tests() {
     # Installing nginx would start it.
     command -v nginx >/dev/null || packages_unpack build/nginx nginx
     packages_unpack_engines build
-    # Debian has no .NET. Without it, its tests are skipped.
-    if ! command -v dotnet >/dev/null && command -v micromamba >/dev/null; then
-        micromamba create --yes --quiet --prefix "$PWD/build/dotnet" -c conda-forge dotnet-sdk || true
-    fi
+    command -v dotnet >/dev/null || packages_fetch_from_conda build/dotnet dotnet-sdk
 }
 
 # packages_install_node SOURCE FOLDER: installs in FOLDER the npm packages that SOURCE has locked.
@@ -91,6 +88,14 @@ packages_install_node() {
 # packages_install_command COMMAND PACKAGE: for a program that may have come from anywhere.
 packages_install_command() {
     command -v "$1" >/dev/null || packages_install "$2"
+}
+
+# packages_fetch_from_conda FOLDER PACKAGE: for what Debian lacks. Without micromamba it does
+# nothing, and the tests that need the package are skipped.
+packages_fetch_from_conda() {
+    if [[ ! -d $1/conda-meta ]] && command -v micromamba >/dev/null; then
+        micromamba create --yes --quiet --prefix "$PWD/$1" -c conda-forge "$2" || true
+    fi
 }
 
 # packages_unpack FOLDER PACKAGE...: only their files, so that no service is set up. It needs no root.
