@@ -4,8 +4,8 @@
 #include "formats/json_node.h"
 #include "query/flame.h"
 #include "query/shape.h"
-#include "report/info.h"
-#include "report/top.h"
+#include "report/profiles/info.h"
+#include "report/profiles/top.h"
 
 void promise_break(const char *file, int line, const char *what)
 {

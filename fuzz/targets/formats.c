@@ -3,7 +3,7 @@
 #include "formats/format.h"
 #include "http/message.h"
 #include "promises.h"
-#include "report/export.h"
+#include "report/profiles/export.h"
 #include "targets.h"
 
 #define NAME "the input"

@@ -5,7 +5,7 @@
 
 #include "base/memory.h"
 #include "cli/command.h"
-#include "cli/console.h"
+#include "cli/common/console.h"
 
 static const struct command *const commands[] = {
     &record_command,  &forecast_command, &verify_command,  &top_command,     &flame_command,

@@ -4,7 +4,7 @@
 #include "options/profile_flags.h"
 #include "query/flame.h"
 #include "range/compare.h"
-#include "report/diff.h"
+#include "report/diff/diff.h"
 
 // It must be the first member of a command's arguments.
 struct diff_choices {

@@ -6,7 +6,7 @@
 #include "base/calendar.h"
 #include "base/units.h"
 #include "forecast/observe/requests.h"
-#include "report/names.h"
+#include "report/forecast/names.h"
 
 #define DEFAULT_RANGE (SECOND * 3600 * 24 * 7)
 #define LEAST_WINDOW (10 * MILLISECOND)

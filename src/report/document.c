@@ -2,7 +2,7 @@
 
 #include <math.h>
 
-#include "report/escape.h"
+#include "report/text/escape.h"
 
 #define SCHEMA 1
 #define SIZE_LIMIT_MIB 128

@@ -1,7 +1,7 @@
 #include "server/connect_reply.h"
 
 #include "report/document.h"
-#include "report/escape.h"
+#include "report/text/escape.h"
 
 static const char *code_of(enum http_status status)
 {

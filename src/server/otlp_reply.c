@@ -4,7 +4,7 @@
 #include <jansson.h>
 
 #include "base/protobuf.h"
-#include "report/escape.h"
+#include "report/text/escape.h"
 
 // From opentelemetry-proto's trace_service.proto, and google/rpc/status.proto.
 enum {

@@ -9,7 +9,7 @@
 #include <string.h>
 
 #include "base/units.h"
-#include "cli/forecast_arguments.h"
+#include "cli/forecast/forecast_arguments.h"
 
 // A command line. The arguments point into its text.
 struct call {

@@ -11,7 +11,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "cli/output.h"
+#include "cli/common/output.h"
 
 // Each test runs in an empty folder of its own.
 static int folder_enter(void **state)

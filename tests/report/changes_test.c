@@ -1,7 +1,7 @@
 #include <string.h>
 
 #include "fixture.h"
-#include "report/changes.h"
+#include "report/forecast/changes.h"
 
 enum {
     KUBERNETES,

@@ -8,7 +8,7 @@
 
 #include <cmocka.h>
 
-#include "report/report.h"
+#include "report/forecast/forecast.h"
 
 // Sizes go down from 2 cores in even steps, and the middle one is advised. The last endpoint
 // binds. Every name starts with `name`. With no endpoints there are no spans, and no advice.

@@ -1,7 +1,7 @@
 #include <string.h>
 
 #include "fixture.h"
-#include "report/utf8.h"
+#include "report/text/utf8.h"
 
 static void assert_fits(const struct forecast *forecast, int columns)
 {

@@ -2,8 +2,8 @@
 #include <math.h>
 
 #include "fixture.h"
-#include "report/escape.h"
-#include "report/figures.h"
+#include "report/text/escape.h"
+#include "report/text/figures.h"
 
 static void assert_made(char *made, const char *expected)
 {

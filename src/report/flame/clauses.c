@@ -2,8 +2,8 @@
 
 #include <math.h>
 
-#include "report/diff_wording.h"
-#include "report/values.h"
+#include "report/diff/diff_wording.h"
+#include "report/text/values.h"
 
 // Scaling leaves this much of an error between values that are equal.
 #define ROUNDING 1e-12

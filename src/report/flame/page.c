@@ -1,10 +1,10 @@
 // The graph's JSON document, and the page that carries it.
 #include "report/document.h"
-#include "report/flame.h"
 #include "report/flame/bundle.h"
+#include "report/flame/flame.h"
 #include "report/flame/package.h"
 #include "report/html/markup.h"
-#include "report/values.h"
+#include "report/text/values.h"
 
 static json_t *column_new(json_t *table, const char *key)
 {

@@ -1,13 +1,13 @@
 // A still picture of the graph. Its size is bounded whatever the profile's.
 #include <math.h>
 
-#include "report/escape.h"
-#include "report/figures.h"
-#include "report/flame.h"
 #include "report/flame/clauses.h"
 #include "report/flame/colours.h"
-#include "report/utf8.h"
-#include "report/values.h"
+#include "report/flame/flame.h"
+#include "report/text/escape.h"
+#include "report/text/figures.h"
+#include "report/text/utf8.h"
+#include "report/text/values.h"
 
 #define MARGIN 16
 #define GRAPH_WIDTH 1168

@@ -2,9 +2,9 @@
 
 #include <math.h>
 
-#include "report/escape.h"
-#include "report/figures.h"
 #include "report/html/markup.h"
+#include "report/text/escape.h"
+#include "report/text/figures.h"
 
 // Paths are drawn in whole units on a square of this size.
 #define CANVAS 10000

@@ -2,9 +2,9 @@
 
 #include <string.h>
 
-#include "report/escape.h"
-#include "report/figures.h"
 #include "report/html/stylesheet.h"
+#include "report/text/escape.h"
+#include "report/text/figures.h"
 
 void markup_element(FILE *out, const char *tag, const char *format, ...)
 {

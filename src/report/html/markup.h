@@ -4,7 +4,7 @@
 #include <stdio.h>
 
 #include "base/units.h"
-#include "report/table.h"
+#include "report/text/table.h"
 
 // Writes <TAG>text</TAG>. `tag` is a literal, and may carry attributes: "p class='note'".
 void markup_element(FILE *out, const char *tag, const char *format, ...)

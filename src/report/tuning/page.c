@@ -1,5 +1,5 @@
-#include "report/figures.h"
 #include "report/html/markup.h"
+#include "report/text/figures.h"
 #include "report/tuning/roofline.h"
 #include "report/tuning/words.h"
 

@@ -3,9 +3,9 @@
 #include <math.h>
 #include <string.h>
 
-#include "report/figures.h"
 #include "report/html/chart.h"
 #include "report/html/markup.h"
+#include "report/text/figures.h"
 #include "report/tuning/words.h"
 
 #define MOST_MARKS (2 * MEASUREMENT_MOST_LEVELS)

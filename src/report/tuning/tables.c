@@ -1,6 +1,6 @@
 #include <math.h>
 
-#include "report/figures.h"
+#include "report/text/figures.h"
 #include "report/tuning/words.h"
 
 static struct short_text figure_bits(double bits)

@@ -2,7 +2,7 @@
 
 #include <math.h>
 
-#include "report/figures.h"
+#include "report/text/figures.h"
 
 const char *provenance_name(enum provenance provenance)
 {

@@ -1,7 +1,7 @@
 // What the terminal, the page and the JSON all say of a tuning. Release text with free().
 #pragma once
 
-#include "report/tuning.h"
+#include "report/tuning/tuning.h"
 
 const char *provenance_name(enum provenance provenance); // "measured", "simulated", or NULL
 const char *domain_name(enum domain domain);             // "in_core", or NULL for none

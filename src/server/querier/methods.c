@@ -3,7 +3,7 @@
 #include "server/querier/methods.h"
 
 #include "range/snapshots.h"
-#include "report/escape.h"
+#include "report/text/escape.h"
 
 // clang-format off
 #define ONE(number, name, kind) {number, name, kind, false, NULL, NULL}

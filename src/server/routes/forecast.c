@@ -3,7 +3,7 @@
 #include <unistd.h>
 
 #include "options/forecast_flags.h"
-#include "report/fleet.h"
+#include "report/forecast/fleet.h"
 #include "server/routes/profiles.h"
 
 #define MOST_WORKERS 4

@@ -1,5 +1,5 @@
 // The routes that say what there is to ask about. Finding nothing is no failure here.
-#include "report/catalog.h"
+#include "report/profiles/catalog.h"
 #include "server/routes/profiles.h"
 
 #define USUAL_SERIES 1000

@@ -1,7 +1,7 @@
 // The routes that follow a selection through time.
 #include "options/step_flags.h"
-#include "report/charts.h"
-#include "report/history.h"
+#include "report/profiles/charts.h"
+#include "report/profiles/history.h"
 #include "server/routes/profiles.h"
 
 bool route_history(struct call *call, struct error *error)

@@ -1,8 +1,8 @@
 // The route that answers as `diff --server` does.
 #include "options/diff_flags.h"
-#include "report/comparison.h"
+#include "report/diff/comparison.h"
 #include "report/document.h"
-#include "report/flame.h"
+#include "report/flame/flame.h"
 #include "server/routes/profiles.h"
 
 #define WANTS_REQUESTS "a whole number from 1"

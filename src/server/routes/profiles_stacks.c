@@ -1,9 +1,9 @@
 // The routes that answer as `top`, `flame`, `info` and `convert` do.
 #include "range/inventory.h"
-#include "report/export.h"
-#include "report/flame.h"
-#include "report/info.h"
-#include "report/top.h"
+#include "report/flame/flame.h"
+#include "report/profiles/export.h"
+#include "report/profiles/info.h"
+#include "report/profiles/top.h"
 #include "server/routes/profiles.h"
 
 // An excerpt's sums, shaped.

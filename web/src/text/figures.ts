@@ -1,4 +1,4 @@
-// Values as people read them, digit for digit as src/report/values.c writes them.
+// Values as people read them, digit for digit as src/report/text/values.c writes them.
 import type { Graph } from "../api/graph";
 
 export type Unit = Pick<Graph, "unit_nanoseconds" | "unit_bytes">;
@@ -71,7 +71,7 @@ export function percentOf(value: number, total: number): number {
   return total === 0 ? 0 : (100 * value) / total;
 }
 
-// The forecast's figures, as src/report/figures.c writes them.
+// The forecast's figures, as src/report/text/figures.c writes them.
 
 export function figureSize(cores: number): string {
   return String(Math.round(cores * 1000) / 1000);

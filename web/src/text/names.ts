@@ -1,6 +1,6 @@
 const CONTROLS = /[\p{Cc}\u061c\u200e\u200f\u2028-\u202e\u2066-\u2069]/gu;
 
-/** Spells out control characters and direction overrides, as src/report/escape.c does. */
+/** Spells out control characters and direction overrides, as src/report/text/escape.c does. */
 export function visible(text: string): string {
   return text.replace(CONTROLS, (character) => {
     const code = character.charCodeAt(0);

@@ -1,0 +1,33 @@
+// The command line of `corecast serve`.
+#pragma once
+
+#include "cli/server/clickhouse_flags.h"
+#include "server/ingest/scrape.h"
+#include "store/embedded/embedded.h"
+
+struct serve_arguments {
+    struct clickhouse_flags clickhouse;
+    const char *listen;
+    struct embedded_options store; // without --data, it has no folder; its limits hold for both
+    uint64_t body_limit;
+    uint64_t memory;
+
+    word_list scrape_words;
+    scrape_target_list scrape_targets;
+    int64_t scrape_interval;
+
+    const char *read_token_file;
+    const char *write_token_file;
+    bool no_auth;
+    word_list hosts;
+    const char *tls_certificate;
+    const char *tls_key;
+    bool help;
+};
+
+extern const char serve_help[];
+
+// Free the arguments whatever the result.
+bool serve_arguments_parse(struct serve_arguments *arguments, int count, char **words,
+                           struct error *error);
+void serve_arguments_free(struct serve_arguments *arguments);

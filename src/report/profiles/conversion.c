@@ -1,0 +1,36 @@
+#include "report/profiles/conversion.h"
+
+#include "report/document.h"
+
+void report_conversion_json(FILE *out, const struct conversion *conversion,
+                            const note_list *warnings)
+{
+    json_t *types = json_array();
+    ARRAY_EACH (type, conversion->types) {
+        json_t *entry = json_object();
+        document_set(entry, "name", document_text(type->name));
+        document_set(entry, "unit", document_text(type->unit));
+        document_set(entry, "total", json_integer(type->total));
+        json_array_append_new(types, entry);
+    }
+    json_t *document = document_new(warnings);
+    document_set(document, "format", document_text(conversion->format));
+    document_set(document, "output", document_text(conversion->output));
+    document_set(document, "bytes", json_integer((json_int_t)conversion->bytes));
+    document_set(document, "types", types);
+    document_set(document, "left_out", document_notes(&conversion->losses));
+    document_write(out, document);
+}
+
+char *report_conversion_losses(const struct conversion *conversion)
+{
+    char *text = NULL;
+    ARRAY_EACH (loss, conversion->losses) {
+        char *longer =
+            memory_format("%s%s %s%s", text != NULL ? text : "Left out:", text != NULL ? ";" : "",
+                          *loss, loss == &ARRAY_LAST(conversion->losses) ? "." : "");
+        free(text);
+        text = longer;
+    }
+    return text;
+}

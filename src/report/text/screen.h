@@ -1,0 +1,33 @@
+// Lays out text for a terminal, and counts the rows that it takes. It escapes all that it is given.
+#pragma once
+
+#include <stdio.h>
+
+#include "report/text/table.h"
+
+enum ink {
+    INK_PLAIN,
+    INK_BOLD,
+    INK_FAINT,
+    INK_ACCENT,
+};
+
+struct screen {
+    FILE *out; // NULL: only count
+    size_t columns;
+    bool colour;
+    size_t rows;
+};
+
+void screen_end_line(struct screen *screen);
+
+// Writes within the present line, padded with spaces to `width`.
+void screen_write(struct screen *screen, enum ink ink, size_t width, const char *text);
+
+// Wraps text to the screen, `indent` columns in. The caller has already filled the first indent.
+// What doesn't fit in `most_rows` gives way to "...".
+void screen_paragraph(struct screen *screen, enum ink ink, size_t indent, size_t most_rows,
+                      const char *text);
+
+// The first column is shortened as far as needed to fit.
+void screen_table(struct screen *screen, const struct table *table);
