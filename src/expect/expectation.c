@@ -3,8 +3,8 @@
 #include <math.h>
 #include <string.h>
 
-#include "expect/band.h"
-#include "expect/misses.h"
+#include "expect/misses/band.h"
+#include "expect/misses/misses.h"
 
 #define LOOP_WEIGHT 10
 

@@ -2,15 +2,15 @@
 
 #include <string.h>
 
-#include "forecast/advice.h"
-#include "forecast/cautions.h"
-#include "forecast/doubts.h"
-#include "forecast/evidence.h"
+#include "forecast/advice/advice.h"
+#include "forecast/advice/cautions.h"
+#include "forecast/advice/doubts.h"
+#include "forecast/advice/evidence.h"
+#include "forecast/advice/sizes.h"
 #include "forecast/infer/entries.h"
 #include "forecast/measure.h"
-#include "forecast/recorded.h"
+#include "forecast/recorded/recorded.h"
 #include "forecast/restart.h"
-#include "forecast/sizes.h"
 
 #define MOST_WINDOWS 100000
 #define MOST_REQUESTS 20000000 // in one replay, after --traffic

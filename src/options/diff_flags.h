@@ -3,7 +3,7 @@
 
 #include "options/profile_flags.h"
 #include "query/flame.h"
-#include "range/compare.h"
+#include "range/compare/compare.h"
 #include "report/diff/diff.h"
 
 // It must be the first member of a command's arguments.

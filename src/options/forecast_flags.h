@@ -2,7 +2,7 @@
 #pragma once
 
 #include "options/flags.h"
-#include "range/forecast.h"
+#include "range/forecast/forecast.h"
 
 // It must be the first member of a command's arguments, which the flags' readers are given.
 struct forecast_flags {

@@ -3,7 +3,7 @@
 
 #include "options/flags.h"
 #include "query/shape.h"
-#include "range/excerpt.h"
+#include "range/excerpt/excerpt.h"
 
 // It must be the first member of a command's arguments, which the flags' readers are given.
 struct profile_arguments {

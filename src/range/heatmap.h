@@ -1,7 +1,7 @@
 // Where in each second the samples fall. Bursts and periodic work show as patterns.
 #pragma once
 
-#include "range/excerpt.h"
+#include "range/excerpt/excerpt.h"
 #include "range/steps.h"
 
 #define HEATMAP_USUAL_LENGTH STEP_MINUTE

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "query/shape.h"
-#include "range/excerpt.h"
+#include "range/excerpt/excerpt.h"
 #include "range/steps.h"
 
 #define HISTORY_USUAL_LENGTH (30 * STEP_DAY)

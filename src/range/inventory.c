@@ -1,7 +1,7 @@
 #include "range/inventory.h"
 
 #include "base/units.h"
-#include "range/span_walk.h"
+#include "range/scope/span_walk.h"
 
 static bool timelines_read(struct profile *profile, const struct scope *scope, struct error *error)
 {

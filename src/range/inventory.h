@@ -2,7 +2,7 @@
 #pragma once
 
 #include "query/info.h"
-#include "range/excerpt.h"
+#include "range/excerpt/excerpt.h"
 
 #define INVENTORY_SERIES_LIMIT 500
 #define INVENTORY_SPAN_LIMIT 1000000

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/units.h"
-#include "range/excerpt.h"
+#include "range/excerpt/excerpt.h"
 
 #define THREADS_USUAL_LENGTH (5 * SECOND)
 #define THREADS_SECOND_LIMIT 60

@@ -2,7 +2,7 @@
 
 #include <math.h>
 
-#include "range/presence.h"
+#include "range/excerpt/presence.h"
 
 #define USUAL_STEPS 360
 

@@ -1,7 +1,7 @@
 // How much a selection consumed over time: the rates of its series, added up step by step.
 #pragma once
 
-#include "range/excerpt.h"
+#include "range/excerpt/excerpt.h"
 #include "range/steps.h"
 
 #define USAGE_STEP_LIMIT 5000

@@ -7,7 +7,7 @@
 
 #include <cmocka.h>
 
-#include "expect/gaps.h"
+#include "expect/tuning/gaps.h"
 
 #define FLOPS 2e9
 

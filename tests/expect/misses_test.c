@@ -9,7 +9,7 @@
 #include <cmocka.h>
 
 #include "base/random.h"
-#include "expect/misses.h"
+#include "expect/misses/misses.h"
 
 #define LOOPS 3
 #define ARRAYS 3

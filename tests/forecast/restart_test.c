@@ -1,6 +1,6 @@
 #include <string.h>
 
-#include "forecast/confidence.h"
+#include "forecast/advice/confidence.h"
 #include "forecast/restart.h"
 #include "scene.h"
 

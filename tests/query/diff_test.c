@@ -5,7 +5,7 @@
 
 #include "base/random.h"
 #include "base/units.h"
-#include "query/diff.h"
+#include "query/diff/diff.h"
 
 #define LEAVES 40
 #define GROUPS 8

@@ -3,7 +3,7 @@
 #include <math.h>
 
 #include "base/memory.h"
-#include "query/tails.h"
+#include "query/diff/tails.h"
 
 static void assert_near(double found, double expected, double share)
 {

@@ -7,7 +7,7 @@
 #include <math.h>
 #include <string.h>
 
-#include "range/fleet_verdict_text.h"
+#include "range/fleet/verdict_text.h"
 
 static char *format_example(void)
 {

@@ -11,7 +11,7 @@
 #include <string.h>
 
 #include "formats/formats.h"
-#include "range/fleet.h"
+#include "range/fleet/fleet.h"
 #include "store/backend.h"
 #include "store/embedded/embedded.h"
 

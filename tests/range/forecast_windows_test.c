@@ -8,7 +8,7 @@
 #include <string.h>
 
 #include "base/random.h"
-#include "range/forecast_windows.h"
+#include "range/forecast/windows.h"
 
 #define START (INT64_C(1800000000) * SECOND) // on a minute
 #define PIECE (10 * SECOND)

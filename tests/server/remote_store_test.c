@@ -14,7 +14,7 @@
 #include "base/random.h"
 #include "base/units.h"
 #include "http/listener.h"
-#include "range/scope.h"
+#include "range/scope/scope.h"
 #include "server/server.h"
 #include "store/embedded/embedded.h"
 #include "store/remote/remote.h"

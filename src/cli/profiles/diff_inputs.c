@@ -5,7 +5,7 @@
 #include <sys/stat.h>
 
 #include "cli/common/inputs.h"
-#include "query/diff_requests.h"
+#include "query/diff/requests.h"
 #include "query/window.h"
 
 typedef ARRAY(char *) path_list;

@@ -3,7 +3,7 @@
 
 #include "cli/profiles/diff_arguments.h"
 #include "profile/profile.h"
-#include "query/diff_intake.h"
+#include "query/diff/intake.h"
 
 struct diff_inputs {
     struct intake_result read;           // BASE's profiles, and then NEW's

@@ -1,7 +1,7 @@
 // The part of `corecast expect` that runs a command, and sets it beside the expectation.
 #pragma once
 
-#include "expect/version.h"
+#include "expect/tuning/version.h"
 #include "options/flags.h"
 
 struct measure_arguments {

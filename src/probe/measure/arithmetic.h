@@ -3,7 +3,7 @@
 
 #include <stdint.h>
 
-#include "expect/measurement.h"
+#include "expect/tuning/measurement.h"
 
 #define ARITHMETIC_CODE_BYTES 16
 

@@ -3,7 +3,7 @@
 
 #include <stdint.h>
 
-#include "expect/measurement.h"
+#include "expect/tuning/measurement.h"
 
 enum counter_role {
     COUNTER_INSTRUCTIONS,

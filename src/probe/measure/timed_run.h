@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/error.h"
-#include "expect/measurement.h"
+#include "expect/tuning/measurement.h"
 #include "probe/measure/kernel_place.h"
 
 #define TIMED_RUN_FREQUENCY 1999

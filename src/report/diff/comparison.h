@@ -1,7 +1,7 @@
 // A diff of two selections of a store.
 #pragma once
 
-#include "range/compare.h"
+#include "range/compare/compare.h"
 #include "report/diff/diff.h"
 
 // The diff's document, with what each side selected. Returns a new reference.

@@ -5,7 +5,7 @@
 #include <jansson.h>
 #include <stdio.h>
 
-#include "query/diff.h"
+#include "query/diff/diff.h"
 #include "report/forecast/forecast.h"
 
 enum differences {

@@ -1,7 +1,7 @@
 // The fleet, for people and for programs. A failed write shows in ferror(out).
 #pragma once
 
-#include "range/fleet.h"
+#include "range/fleet/fleet.h"
 #include "report/forecast/forecast.h"
 
 // Its keys are listed in docs/reference/json.md.

@@ -4,7 +4,7 @@
 #include <jansson.h>
 
 #include "base/units.h"
-#include "forecast/confidence.h"
+#include "forecast/advice/confidence.h"
 #include "report/text/table.h"
 
 const char *confidence_name(enum confidence_level level); // NULL for none

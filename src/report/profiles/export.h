@@ -2,7 +2,7 @@
 #pragma once
 
 #include "formats/writer.h"
-#include "range/excerpt.h"
+#include "range/excerpt/excerpt.h"
 #include "report/profiles/conversion.h"
 
 struct export_options {

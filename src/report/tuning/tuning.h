@@ -3,7 +3,7 @@
 
 #include <jansson.h>
 
-#include "expect/version.h"
+#include "expect/tuning/version.h"
 #include "report/text/screen.h"
 
 struct tuning {

@@ -3,7 +3,7 @@
 #include "http/message.h"
 #include "query/row_order.h"
 #include "query/shape.h"
-#include "range/excerpt.h"
+#include "range/excerpt/excerpt.h"
 #include "server/querier/levels.h"
 #include "server/querier/pick.h"
 

@@ -2,7 +2,7 @@
 // profile.proto. Only those that are read or written here are listed.
 #include "server/querier/methods.h"
 
-#include "range/snapshots.h"
+#include "range/excerpt/snapshots.h"
 #include "report/text/escape.h"
 
 // clang-format off

@@ -1,7 +1,7 @@
 // What a request picks: series by a selector and a profile type, and samples by span and call site.
 #pragma once
 
-#include "range/scope.h"
+#include "range/scope/scope.h"
 #include "server/querier/methods.h"
 #include "server/querier/profile_type.h"
 

@@ -1,7 +1,7 @@
 #include "server/querier/profile_type.h"
 
 #include "base/unicode.h"
-#include "range/scope.h"
+#include "range/scope/scope.h"
 
 #define LABEL_TYPE_ID "__profile_type__"
 

@@ -1,7 +1,7 @@
 // The answer in words and figures, the commands that apply it, and what it rests on.
 #include <math.h>
 
-#include "forecast/advice.h"
+#include "forecast/advice/advice.h"
 #include "report/forecast/changes.h"
 #include "report/forecast/page/sections.h"
 #include "report/forecast/range.h"
