@@ -50,7 +50,14 @@ static void require_sound_timeline(const struct timeline *timeline,
                                    const struct dictionary *dictionary)
 {
     ARRAY_EACH (stretch, timeline->recorded) {
+        REQUIRE(stretch == timeline->recorded.items || stretch[-1].start <= stretch->start);
         REQUIRE(stretch->start <= stretch->end);
+    }
+    ARRAY_EACH (loss, timeline->losses) {
+        REQUIRE(loss == timeline->losses.items || loss[-1].time <= loss->time);
+    }
+    ARRAY_EACH (reading, timeline->readings) {
+        REQUIRE(reading == timeline->readings.items || reading[-1].time <= reading->time);
     }
     ARRAY_EACH (thread, timeline->threads) {
         REQUIRE(thread->name < dictionary->strings.entries.count);

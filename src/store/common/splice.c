@@ -1,5 +1,6 @@
 #include "store/common/splice.h"
 
+#include "base/sort.h"
 #include "store/common/times.h"
 
 #define KEEP_WITHIN(array, range)                                                                  \
@@ -11,6 +12,15 @@
         }                                                                                          \
         (array).count = kept;                                                                      \
     } while (0)
+
+void timeline_put_in_order(struct timeline *timeline)
+{
+    ARRAY_SORT_BY_TIME(timeline->recorded);
+    ARRAY_SORT_BY_TIME(timeline->samples);
+    ARRAY_SORT_BY_TIME(timeline->events);
+    ARRAY_SORT_BY_TIME(timeline->losses);
+    ARRAY_SORT_BY_TIME(timeline->readings);
+}
 
 bool timeline_clip(struct timeline *timeline, struct interval range)
 {

@@ -5,6 +5,10 @@
 
 typedef __typeof__(((struct profile *)0)->timelines) timeline_list;
 
+// Every analysis relies on the order, and no checksum vouches for it. Where it holds, this takes
+// one pass.
+void timeline_put_in_order(struct timeline *timeline);
+
 // Keeps what is within the range. False if that is no time at all.
 bool timeline_clip(struct timeline *timeline, struct interval range);
 

@@ -1,17 +1,20 @@
 #include "store/common/timeline_builder.h"
 
+#include <limits.h>
+
 #include "formats/sampled.h"
 #include "store/common/rebuild.h"
 
+// No schema bounds a part's numbers, and joining timelines subtracts their offsets.
 static struct timeline describe_timeline(struct timeline_builder *builder, const struct part *part)
 {
     struct dictionary *dictionary = &builder->profile->dictionary;
     struct timeline timeline = {
         .source = dictionary_add_text(dictionary, builder->lineage->name),
         .host = dictionary_add_text(dictionary, builder->strand->host),
-        .cpus = (int)part->cpus,
+        .cpus = (int)CLAMP(part->cpus, 0, INT_MAX),
         .wall_clock = true,
-        .clock_offset = part->clock_offset,
+        .clock_offset = CLAMP(part->clock_offset, -LATEST_TIME / 4, LATEST_TIME),
         .saw_launch = part->flags & PART_SAW_LAUNCH,
         .sampled_by_cpu = part->flags & PART_SAMPLED_BY_CPU,
         .is_anonymous = part->flags & PART_IS_ANONYMOUS,
@@ -26,6 +29,7 @@ void timeline_builder_add_schedules(struct timeline_builder *builder, const stru
     ARRAY_EACH (part, bundle->parts) {
         struct timeline timeline = describe_timeline(builder, part);
         bundle_take_timeline(bundle, part, &passed, &timeline);
+        timeline_put_in_order(&timeline);
         int64_t key[] = {part->start, part->key};
         bool is_inside = timeline_clip(&timeline, builder->range);
         if (is_inside && !(part->flags & PART_LENDS_SAMPLES)) {

@@ -1,6 +1,7 @@
 #include "formats/corecast/assembly.h"
 #include "formats/corecast/stream.h"
 #include "formats/corecast/table_bytes.h"
+#include "store/common/splice.h"
 #include "store/remote/shipment.h"
 
 const char *shipment_check(struct text bytes)
@@ -115,12 +116,12 @@ static void take_timeline(struct profile *profile, struct timeline *timeline,
     timeline->source = dictionary_add_text(&profile->dictionary, name != NULL ? name : "");
     timeline->unsampled_share = node_member(description, "unsampled_share").real;
     timeline->is_anonymous = node_member(description, "is_anonymous").integer != 0;
+    timeline_put_in_order(timeline);
     ARRAY_PUSH(profile->timelines, *timeline);
     *timeline = (struct timeline){0};
 }
 
-// The timelines come whole, so they aren't joined again. Every analysis relies on their order,
-// which takes one pass to be sure of.
+// The timelines come whole, so they aren't joined again.
 bool shipment_read_profile(const struct node *timelines, struct text bytes, const char *name,
                            struct profile *profile, struct error *error)
 {
@@ -132,7 +133,6 @@ bool shipment_read_profile(const struct node *timelines, struct text bytes, cons
         corecast_stream(input, &profile->dictionary, &sink, &profile->warnings, &fault) &&
         (gatherer.assembly.timelines.count == timelines->size ||
          error_set(&fault, "", "it has other timelines than it lists"));
-    assembly_sort(&gatherer.assembly);
     struct node_list descriptions = node_items(timelines);
     ARRAY_EACH (timeline, gatherer.assembly.timelines) {
         struct node description;
