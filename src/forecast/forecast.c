@@ -7,13 +7,10 @@
 #include "forecast/advice/doubts.h"
 #include "forecast/advice/evidence.h"
 #include "forecast/advice/sizes.h"
-#include "forecast/infer/entries.h"
+#include "forecast/limits.h"
 #include "forecast/measure.h"
 #include "forecast/recorded/recorded.h"
 #include "forecast/restart.h"
-
-#define MOST_WINDOWS 100000
-#define MOST_REQUESTS 20000000 // in one replay, after --traffic
 
 static void fill_defaults(struct forecast *forecast, const struct forecast_options *given,
                           struct error *error)
@@ -47,30 +44,6 @@ static bool check_goals(const struct forecast_options *options, const struct req
                              "the goal '%.200s' names none of the %zu endpoints, such as '%.200s'",
                              goal->text, requests->endpoints.count, requests->endpoints.items[0]);
         }
-    }
-    return true;
-}
-
-static bool check_amounts(const struct forecast_options *options,
-                          const struct instance_set *instances, struct error *error)
-{
-    double windows = 0;
-    double requests = 0;
-    for (size_t index = 0; index < instances->count; index++) {
-        const struct study *study = &instances->items[index].study;
-        windows += (double)study->activity->length / (double)options->window;
-        requests += study->visits.count > 0 ? entries_expect(study) : (double)study->chores.count;
-    }
-    if (windows > MOST_WINDOWS) {
-        return error_set(error, "Give a longer --window.",
-                         "the recording would have %.0f windows, and the limit is %d", windows,
-                         MOST_WINDOWS);
-    }
-    requests *= MAXIMUM(instances_traffic(instances, options), 1);
-    if (requests > MOST_REQUESTS) {
-        return error_set(error, "Use a shorter recording, or less --traffic.",
-                         "the replay would have %.0f requests, and the limit is %d", requests,
-                         MOST_REQUESTS);
     }
     return true;
 }
@@ -114,7 +87,7 @@ static struct forecast *begin(const struct profile *profile, const struct foreca
                                  &forecast->warnings, error);
     forecast->options.replicas = options->replicas > 0 ? options->replicas : instances->replicas;
     if (!built || !check_goals(&forecast->options, &instances->requests, error) ||
-        !check_amounts(&forecast->options, instances, error)) {
+        !limits_check_windows(instances, forecast->options.window, error)) {
         forecast_free(forecast);
         return NULL;
     }
@@ -130,11 +103,12 @@ struct forecast *forecast_run(const struct profile *profile, const struct foreca
     progress_report(progress, "Studying the recording", -1);
     struct instance_set instances;
     struct forecast *forecast = begin(profile, options, progress, &instances, error);
-    if (forecast != NULL) {
+    bool good = forecast != NULL && limits_check_replay(&instances, &forecast->options, error);
+    if (good) {
         answer(forecast, &instances);
     }
     instances_free(&instances);
-    if (!progress_check(progress, error)) {
+    if (!progress_check(progress, error) || !good) {
         forecast_free(forecast);
         return NULL;
     }

@@ -2,6 +2,8 @@
 
 #include <math.h>
 
+#include "forecast/limits.h"
+
 // Time is added up and compared all through the forecast, and this keeps that from overflowing.
 #define LONGEST_RECORDING (SECOND * 3600 * 24 * 31)
 #define LEAST_SAMPLED_SHARE 0.01
@@ -150,7 +152,8 @@ bool instances_build(struct instance_set *instances, const struct profile *profi
     }
     instances->replicas =
         options->range != NULL ? options->range->usage.replicas : count_replicas(profile);
-    if (!requests_gather(&instances->requests, profile, instances->activities, options->service,
+    if (!limits_check_cpu(instances, error) ||
+        !requests_gather(&instances->requests, profile, instances->activities, options->service,
                          warnings, error)) {
         return false;
     }
