@@ -3,7 +3,7 @@
 //     agent_start(), then agent_step() until it is time to stop, then agent_stop()
 #pragma once
 
-#include "agent/discovery.h"
+#include "agent/discovery/discovery.h"
 #include "agent/sender.h"
 #include "record/record.h"
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "agent/budget.h"
-#include "agent/discovery.h"
+#include "agent/discovery/discovery.h"
 #include "agent/sender.h"
 #include "record/watch.h"
 

@@ -9,7 +9,7 @@
 
 #include "base/units.h"
 #include "host/process.h"
-#include "record/clocks.h"
+#include "record/kernel/clocks.h"
 
 #define GRACE (5 * SECOND)
 #define GRACE_STEP (10 * MILLISECOND)

@@ -1,7 +1,7 @@
 // Plans what to record within the user's rights.
 #pragma once
 
-#include "record/events.h"
+#include "record/kernel/events.h"
 #include "record/record.h"
 
 // The summary learns what will be watched, and gets a warning for each thing that is left out.

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/units.h"
-#include "record/clocks.h"
+#include "record/kernel/clocks.h"
 #include "record/plan.h"
 #include "record/target.h"
 #include "record/tracker.h"

@@ -7,7 +7,7 @@
 
 #include "base/units.h"
 #include "host/pseudo_file.h"
-#include "record/events.h"
+#include "record/kernel/events.h"
 
 #define FIRST_PID_NAMESPACE 0xEFFFFFFCU // its inode, PROC_PID_INIT_INO
 #define KALLSYMS_LINES_TRIED 2000       // the first ones are offsets, which start at 0

@@ -2,8 +2,8 @@
 #pragma once
 
 #include "record/id_map.h"
+#include "record/kernel/records.h"
 #include "record/namer.h"
-#include "record/records.h"
 
 #define NO_CPU (-1)
 

@@ -5,8 +5,8 @@
 // exit is its last event.
 #pragma once
 
-#include "record/events.h"
-#include "record/ordering.h"
+#include "record/kernel/events.h"
+#include "record/kernel/ordering.h"
 #include "record/tasks.h"
 
 struct cpu_state {

@@ -4,7 +4,7 @@
 // A piece lies wholly inside a window, or wholly outside.
 #pragma once
 
-#include "record/clocks.h"
+#include "record/kernel/clocks.h"
 #include "record/router.h"
 
 struct watch_options {

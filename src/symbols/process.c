@@ -4,7 +4,7 @@
 #include <sys/sysmacros.h>
 
 #include "base/text.h"
-#include "symbols/files.h"
+#include "host/file.h"
 
 enum {
     // The kernel doesn't report unmapping, and an exit can be lost.

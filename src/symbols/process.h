@@ -1,8 +1,8 @@
 // What each process has mapped for execution.
 #pragma once
 
-#include "symbols/binary.h"
-#include "symbols/jit.h"
+#include "symbols/binary/binary.h"
+#include "symbols/jit/jit.h"
 
 struct region {
     uint64_t start;

@@ -1,8 +1,8 @@
 #include "symbols/sites.h"
 
 #include "base/text.h"
+#include "host/file.h"
 #include "symbols/demangle.h"
-#include "symbols/files.h"
 
 enum {
     // Together about 7 MB. Hot addresses are soon back after the cache is emptied.

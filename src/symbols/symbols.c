@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "symbols/files.h"
+#include "host/file.h"
 #include "symbols/unwind.h"
 
 struct symbols {

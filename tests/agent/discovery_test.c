@@ -3,8 +3,8 @@
 
 #include <sys/stat.h>
 
-#include "agent/discovery.h"
-#include "agent/names.h"
+#include "agent/discovery/discovery.h"
+#include "agent/discovery/names.h"
 #include "host/pseudo_file.h"
 
 #define ID(digit) digit "3f1c9a7be20d48f6a5b0c7d9e8f1a2b3c4d5e6f708192a3b4c5d6e7f8091a2" digit

@@ -3,8 +3,8 @@
 
 #include "base/random.h"
 #include "record/id_map.h"
-#include "record/ordering.h"
-#include "record/tracepoint.h"
+#include "record/kernel/ordering.h"
+#include "record/kernel/tracepoint.h"
 
 #define RING_SIZE 128
 

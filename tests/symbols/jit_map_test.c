@@ -9,7 +9,7 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "symbols/jit_map.h"
+#include "symbols/jit/jit_map.h"
 
 #define MAP "perf-7.map"
 

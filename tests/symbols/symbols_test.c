@@ -12,8 +12,8 @@
 #include <unistd.h>
 
 #include "base/random.h"
-#include "symbols/cfi.h"
-#include "symbols/elf_file.h"
+#include "symbols/binary/cfi.h"
+#include "symbols/binary/elf_file.h"
 #include "symbols/machine.h"
 #include "symbols/symbols.h"
 

@@ -4,11 +4,11 @@
 #include <fcntl.h>
 #include <unistd.h>
 
+#include "host/file.h"
 #include "host/pseudo_file.h"
 #include "probe/audit/launch.h"
 #include "probe/audit/limits.h"
 #include "probe/audit/releases.h"
-#include "symbols/files.h"
 
 #define MOST_NAMED 5
 

@@ -2,8 +2,8 @@
 
 #include <errno.h>
 
+#include "host/file.h"
 #include "host/pseudo_file.h"
-#include "symbols/files.h"
 
 typedef ARRAY(const char *) string_list;
 

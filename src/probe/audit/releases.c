@@ -3,8 +3,8 @@
 #include <fcntl.h>
 
 #include "base/cursor.h"
-#include "symbols/elf_file.h"
-#include "symbols/files.h"
+#include "host/file.h"
+#include "symbols/binary/elf_file.h"
 
 #define GO_HEADER_SIZE 32
 #define GO_INFO_LIMIT (1 << 20)

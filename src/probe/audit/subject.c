@@ -7,8 +7,8 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include "host/file.h"
 #include "host/mounts.h"
-#include "symbols/files.h"
 
 #define READ_SIZE 16384
 #define PROC_FILE_LIMIT (64 << 20)

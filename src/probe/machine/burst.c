@@ -5,7 +5,7 @@
 #include <stdatomic.h>
 #include <string.h>
 
-#include "record/clocks.h"
+#include "record/kernel/clocks.h"
 
 #define SHORTEST_PIECE (20 * MICROSECOND) // long enough to hide the reading of the clock
 #define LONGEST_PIECE (80 * MICROSECOND)

@@ -6,7 +6,7 @@
 
 #include "probe/machine/conditions.h"
 #include "probe/machine/levels.h"
-#include "record/clocks.h"
+#include "record/kernel/clocks.h"
 
 #define WINDOWS 8
 #define ROUNDS 16

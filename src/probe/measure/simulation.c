@@ -7,7 +7,7 @@
 
 #include "probe/measure/arithmetic.h"
 #include "probe/measure/valgrind.h"
-#include "symbols/elf_file.h"
+#include "symbols/binary/elf_file.h"
 
 #if defined(__aarch64__)
 #define ARITHMETIC_OF arithmetic_of_arm64

@@ -7,7 +7,7 @@
 #include "base/units.h"
 #include "probe/group.h"
 #include "probe/usage.h"
-#include "record/clocks.h"
+#include "record/kernel/clocks.h"
 #include "record/launch.h"
 #include "record/record.h"
 #include "record/rights.h"

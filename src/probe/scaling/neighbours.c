@@ -3,7 +3,7 @@
 #include <unistd.h>
 
 #include "host/process.h"
-#include "record/records.h"
+#include "record/kernel/records.h"
 
 struct neighbour {
     char name[64];

@@ -4,7 +4,7 @@
 
 #include "expect/scaling/trace.h"
 #include "record/id_map.h"
-#include "record/ordering.h"
+#include "record/kernel/ordering.h"
 
 struct neighbour;
 
