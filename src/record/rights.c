@@ -10,6 +10,7 @@
 #include "record/kernel/events.h"
 
 #define FIRST_PID_NAMESPACE 0xEFFFFFFCU // its inode, PROC_PID_INIT_INO
+#define HIGHEST_PARANOIA 2              // that Linux itself knows
 #define KALLSYMS_LINES_TRIED 2000       // the first ones are offsets, which start at 0
 
 static const struct right descriptions[RIGHT_COUNT] = {
@@ -44,8 +45,7 @@ static void right_deny(struct right *right, const char *cause, const char *remed
     snprintf(right->remedy, sizeof right->remedy, "%s", remedy);
 }
 
-// `reason` is what opening the event gave, and `level` the highest paranoia that allows it.
-static void right_judge(struct rights *rights, enum right_kind kind, int reason, int level)
+void right_judge(struct rights *rights, enum right_kind kind, int reason, int level)
 {
     struct right *right = &rights->items[kind];
     bool refused = reason == EACCES || reason == EPERM;
@@ -56,12 +56,17 @@ static void right_judge(struct rights *rights, enum right_kind kind, int reason,
                    "Use a kernel built with CONFIG_PERF_EVENTS. Sandboxes such as gVisor have "
                    "none.");
     } else if (reason == EACCES && rights->paranoid > level) {
+        // Linux takes any level above 2 for 2. Debian's and Ubuntu's patch refuses every event
+        // there, unless the caller has CAP_SYS_ADMIN.
+        bool is_barred =
+            rights->paranoid > HIGHEST_PARANOIA && !rights->items[RIGHT_SAMPLING].granted;
         snprintf(right->cause, sizeof right->cause, "kernel.perf_event_paranoid is %d",
                  rights->paranoid);
         snprintf(right->remedy, sizeof right->remedy,
-                 "Run as root or with CAP_PERFMON, or run 'sudo sysctl "
-                 "kernel.perf_event_paranoid=%d'.",
-                 level);
+                 "Run as root or with %s, or run 'sudo sysctl kernel.perf_event_paranoid=%d'.%s",
+                 is_barred ? "CAP_SYS_ADMIN" : "CAP_PERFMON", level,
+                 is_barred ? " Debian's and Ubuntu's kernels accept CAP_PERFMON only at 2 or less."
+                           : "");
     } else if (refused || reason == ENOSYS) {
         right_deny(right, "a seccomp filter or a security module refuses perf_event_open",
                    "Grant CAP_PERFMON: 'docker run --cap-add PERFMON', or "

@@ -30,3 +30,7 @@ struct rights {
 
 // Opens a few events and closes them again. It changes nothing.
 void rights_probe(struct rights *rights);
+
+// One step of that. `reason` is the errno value that opening the event gave, or 0, and `level` is
+// the highest paranoia that allows it. RIGHT_SAMPLING is judged first.
+void right_judge(struct rights *rights, enum right_kind kind, int reason, int level);

@@ -1,10 +1,13 @@
 // The table of ids, the merge of rings, and the layout of records.
 #include "fixture.h"
 
+#include <errno.h>
+
 #include "base/random.h"
 #include "record/id_map.h"
 #include "record/kernel/ordering.h"
 #include "record/kernel/tracepoint.h"
+#include "record/rights.h"
 
 #define RING_SIZE 128
 
@@ -140,10 +143,35 @@ static void a_sample_splits_into_kernel_and_user(void **state)
     free(record);
 }
 
+static void the_advice_follows_what_the_kernel_refuses(void **state)
+{
+    (void)state;
+    struct rights rights = {.paranoid_known = true, .paranoid = 3};
+    const char *remedy = rights.items[RIGHT_WHOLE_CPUS].remedy;
+    right_judge(&rights, RIGHT_SAMPLING, EACCES, 2);
+    right_judge(&rights, RIGHT_WHOLE_CPUS, EACCES, 0);
+    assert_non_null(strstr(remedy, "with CAP_SYS_ADMIN, or run 'sudo sysctl"));
+    assert_non_null(strstr(remedy, "kernel.perf_event_paranoid=0"));
+
+    // Without Debian's patch, 3 is as 2.
+    right_judge(&rights, RIGHT_SAMPLING, 0, 2);
+    right_judge(&rights, RIGHT_WHOLE_CPUS, EACCES, 0);
+    assert_non_null(strstr(remedy, "with CAP_PERFMON"));
+
+    right_judge(&rights, RIGHT_WHOLE_CPUS, EPERM, 0);
+    assert_non_null(strstr(remedy, "--cap-add PERFMON"));
+    right_judge(&rights, RIGHT_WHOLE_CPUS, EMFILE, 0);
+    assert_non_null(strstr(remedy, "ulimit -n"));
+    rights.paranoid_known = false;
+    right_judge(&rights, RIGHT_WHOLE_CPUS, ENOSYS, 0);
+    assert_non_null(strstr(remedy, "CONFIG_PERF_EVENTS"));
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(ids_come_and_go),
+        cmocka_unit_test(the_advice_follows_what_the_kernel_refuses),
         cmocka_unit_test(rings_merge_up_to_the_horizon),
         cmocka_unit_test(the_tracepoint_is_read_by_its_format),
         cmocka_unit_test(a_sample_splits_into_kernel_and_user),
