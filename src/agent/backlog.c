@@ -11,7 +11,7 @@
 #include <unistd.h>
 #include <xxhash.h>
 
-#include "agent/small_file.h"
+#include "host/file.h"
 
 #define SUFFIX ".piece"
 #define NUMBER_DIGITS 18
@@ -64,7 +64,7 @@ void backlog_remove(struct backlog *backlog, uint64_t number)
     free(path);
     backlog->room -= entry->room;
     backlog->held -= entry->held.size;
-    small_file_free(entry->held);
+    file_content_free(entry->held);
     size_t later = --backlog->entries.count - (size_t)(entry - backlog->entries.items);
     memmove(entry, entry + 1, later * sizeof *entry);
 }
@@ -146,7 +146,7 @@ bool backlog_open(struct backlog *backlog, const char *folder, uint64_t cap, log
 void backlog_close(struct backlog *backlog)
 {
     ARRAY_EACH (entry, backlog->entries) {
-        small_file_free(entry->held);
+        file_content_free(entry->held);
     }
     ARRAY_FREE(backlog->entries);
     if (backlog->folder != NULL && backlog->lock >= 0) {
@@ -205,7 +205,7 @@ void backlog_add(struct backlog *backlog, const label_set *labels, struct text b
     int reason = file_write(backlog, backlog->next_number, whole);
     entry_add(backlog, backlog->next_number, whole.size, reason != 0 ? whole : (struct text){0});
     if (reason == 0) {
-        small_file_free(whole);
+        file_content_free(whole);
     } else if (log_is_due(&backlog->disk_log)) {
         log_line(backlog->log, "warning: can't spool in %s: %s. The latest pieces wait in memory.",
                  backlog->folder, strerror(reason));
@@ -244,7 +244,7 @@ bool backlog_read(struct backlog *backlog, uint64_t number, struct backlog_piece
         piece->whole =
             (struct text){memcpy(NEW(char, held.size), held.start, held.size), held.size};
     } else {
-        piece->whole = small_file_read(path, LARGEST_PIECE);
+        piece->whole = file_read_regular(path, LARGEST_PIECE);
     }
     bool good = piece_unpack(piece);
     if (!good) {
@@ -260,6 +260,6 @@ bool backlog_read(struct backlog *backlog, uint64_t number, struct backlog_piece
 void backlog_piece_free(struct backlog_piece *piece)
 {
     labels_free(&piece->labels);
-    small_file_free(piece->whole);
+    file_content_free(piece->whole);
     *piece = (struct backlog_piece){0};
 }

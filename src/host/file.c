@@ -6,7 +6,9 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "base/memory.h"
+#include "base/array.h"
+
+#define READ_SIZE 4096
 
 int file_open_regular(int directory, const char *path, int flags, struct stat *status)
 {
@@ -61,15 +63,63 @@ char *file_read_string(int descriptor, uint64_t offset)
     return size == 0 ? NULL : memory_format("%.*s", (int)size, bytes);
 }
 
-size_t file_read_proc(int32_t pid, const char *name, char *buffer, size_t room)
+// The files of /proc and /sys claim a size of zero, so only reading finds their end.
+struct text file_read_all(int descriptor, size_t limit)
 {
-    char path[64];
-    snprintf(path, sizeof path, "/proc/%d/%s", pid, name);
-    int descriptor = open(path, O_RDONLY | O_CLOEXEC);
-    size_t size = descriptor < 0 ? 0 : file_read_some(descriptor, 0, buffer, room - 1);
-    file_close(&descriptor);
-    buffer[size] = '\0';
-    return size;
+    if (descriptor < 0) {
+        return (struct text){0};
+    }
+    ARRAY(char) content = {0};
+    ssize_t size = 0;
+    do {
+        content.count += size;
+        ARRAY_RESERVE(content, content.count + READ_SIZE + 1);
+        size_t room = content.capacity - content.count - 1;
+        size = TEMP_FAILURE_RETRY(read(descriptor, content.items + content.count, room));
+    } while (size > 0 && content.count + size <= limit);
+    int failure = size < 0 ? errno : EFBIG;
+    close(descriptor);
+    if (size != 0) {
+        free(content.items);
+        errno = failure;
+        return (struct text){0};
+    }
+    content.items[content.count] = '\0';
+    return (struct text){content.items, content.count};
+}
+
+struct text file_read_regular(const char *path, size_t limit)
+{
+    struct stat status;
+    return file_read_all(file_open_regular(AT_FDCWD, path, 0, &status), limit);
+}
+
+void file_content_free(struct text content)
+{
+    free((void *)content.start);
+}
+
+uint64_t file_skip_holes(int descriptor, uint64_t offset, uint64_t end)
+{
+    off_t data = lseek(descriptor, (off_t)offset, SEEK_DATA);
+    if (data < 0) {
+        return errno == ENXIO ? end : offset;
+    }
+    return CLAMP((uint64_t)data, offset, end);
+}
+
+uint64_t file_measure_holes(int descriptor, uint64_t size)
+{
+    uint64_t total = 0;
+    for (uint64_t offset = 0; offset < size;) {
+        uint64_t hole = (uint64_t)lseek(descriptor, (off_t)offset, SEEK_HOLE);
+        if (hole >= size) {
+            break;
+        }
+        offset = MAXIMUM(file_skip_holes(descriptor, hole, size), MAXIMUM(hole, offset) + 1);
+        total += offset - hole;
+    }
+    return total;
 }
 
 bool file_is_unchanged(const struct stat *before, const struct stat *after)

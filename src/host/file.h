@@ -2,10 +2,9 @@
 // memory, and a file that shrank would kill the reader.
 #pragma once
 
-#include <stdbool.h>
-#include <stddef.h>
-#include <stdint.h>
 #include <sys/stat.h>
+
+#include "base/text.h"
 
 // Opens `path`, relative to `directory`, only if it is a regular file: opening a FIFO or a device
 // can block or have effects. `flags` is 0 or O_NOFOLLOW. Returns -1 and sets errno on failure.
@@ -21,8 +20,20 @@ bool file_read_exactly(int descriptor, uint64_t offset, void *buffer, size_t siz
 // The string that starts here, cut at 4 KiB; NULL if it is empty. Release it with free().
 char *file_read_string(int descriptor, uint64_t offset);
 
-// The start of /proc/PID/NAME, followed by a NUL. Returns its size, which is 0 on failure.
-size_t file_read_proc(int32_t pid, const char *name, char *buffer, size_t room);
+// Reads to the end, and closes the descriptor, which may be -1. A NUL follows the bytes. `start` is
+// NULL, and errno says why, on failure or past `limit` bytes. Release it with file_content_free().
+struct text file_read_all(int descriptor, size_t limit);
+
+// The same for a path, if that is a regular file.
+struct text file_read_regular(const char *path, size_t limit);
+void file_content_free(struct text content);
+
+// Where the next bytes that aren't a hole begin, or `end` if there are none before it. Holes cost
+// their owner nothing, and would cost a reader as much as any other bytes.
+uint64_t file_skip_holes(int descriptor, uint64_t offset, uint64_t end);
+
+// How many of its `size` bytes lie in holes.
+uint64_t file_measure_holes(int descriptor, uint64_t size);
 
 bool file_is_unchanged(const struct stat *before, const struct stat *after);
 

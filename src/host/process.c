@@ -9,6 +9,15 @@
 
 #define MOST_CPUS 8192
 #define FLAG_EXITING 4U // the kernel's PF_EXITING
+#define MOST_TICKS (INT64_MAX / SECOND * 10)
+
+// Of /proc/PID/stat, as proc(5) numbers them.
+enum {
+    COLUMN_NAME = 2,
+    COLUMN_FLAGS = 9,
+    COLUMN_TIMES = 14, // user and system, and then the same of its children
+    COLUMN_START = 22,
+};
 
 bool ids_contain(const id_list *ids, int32_t id)
 {
@@ -168,38 +177,6 @@ int process_count_cpus(const id_list *pids)
     return count;
 }
 
-static bool take_ticks(struct text *columns, int64_t *time)
-{
-    const uint64_t limit = INT64_MAX / SECOND * 10;
-    struct text user = text_take_word(columns);
-    struct text system = text_take_word(columns);
-    uint64_t user_ticks = 0;
-    uint64_t system_ticks = 0;
-    if (!text_take_number(&user, limit, &user_ticks) ||
-        !text_take_number(&system, limit, &system_ticks)) {
-        return false;
-    }
-    *time = (int64_t)(user_ticks + system_ticks) * (SECOND / sysconf(_SC_CLK_TCK));
-    return true;
-}
-
-bool process_read_cpu_time(const char *root, int32_t pid, int64_t *own, int64_t *children)
-{
-    char *content = pseudo_file_read("%s/proc/%d/stat", root, pid);
-    if (content == NULL) {
-        return false;
-    }
-    // The name, in column 2, may hold spaces and parentheses. utime is column 14.
-    struct text columns = text_of(content);
-    columns = text_after(columns, text_find_last(columns, ")"));
-    for (int column = 2; column < 14; column++) {
-        text_take_word(&columns);
-    }
-    bool parsed = take_ticks(&columns, own) && take_ticks(&columns, children);
-    free(content);
-    return parsed;
-}
-
 static struct text column_text(struct text line, int index)
 {
     line = text_trim(line);
@@ -209,32 +186,43 @@ static struct text column_text(struct text line, int index)
     return text_take_word(&line);
 }
 
-bool process_read_start(const char *root, int32_t pid, uint64_t *ticks)
+// `count` columns of /proc/PID/stat, from `first` on.
+static bool read_statistics(const char *root, int32_t pid, int first, int count, uint64_t *numbers)
 {
     char *content = pseudo_file_read("%s/proc/%d/stat", root, pid);
-    if (content == NULL) {
-        return false;
+    // The name may hold spaces and parentheses.
+    struct text columns = text_of(content != NULL ? content : "");
+    columns = text_after(columns, text_find_last(columns, ")"));
+    bool parsed = true;
+    for (int index = 0; index < count && parsed; index++) {
+        struct text digits = column_text(columns, first + index - COLUMN_NAME);
+        parsed = text_take_number(&digits, MOST_TICKS, &numbers[index]);
     }
-    // starttime is column 22, and the name ends column 2.
-    struct text columns = text_of(content);
-    struct text start = column_text(text_after(columns, text_find_last(columns, ")")), 22 - 2);
-    bool parsed = text_take_number(&start, INT64_MAX, ticks);
     free(content);
     return parsed;
 }
 
+bool process_read_cpu_time(const char *root, int32_t pid, int64_t *own, int64_t *children)
+{
+    uint64_t ticks[4];
+    if (!read_statistics(root, pid, COLUMN_TIMES, COUNT_OF(ticks), ticks)) {
+        return false;
+    }
+    int64_t tick = SECOND / sysconf(_SC_CLK_TCK);
+    *own = (int64_t)(ticks[0] + ticks[1]) * tick;
+    *children = (int64_t)(ticks[2] + ticks[3]) * tick;
+    return true;
+}
+
+bool process_read_start(const char *root, int32_t pid, uint64_t *ticks)
+{
+    return read_statistics(root, pid, COLUMN_START, 1, ticks);
+}
+
 bool process_is_exiting(const char *root, int32_t pid)
 {
-    char *content = pseudo_file_read("%s/proc/%d/stat", root, pid);
-    if (content == NULL) {
-        return true;
-    }
-    // The flags are column 9.
-    struct text columns = text_of(content);
-    struct text flags = column_text(text_after(columns, text_find_last(columns, ")")), 9 - 2);
-    bool exiting = (column_number(flags, 0, 0) & FLAG_EXITING) != 0;
-    free(content);
-    return exiting;
+    uint64_t flags = 0;
+    return !read_statistics(root, pid, COLUMN_FLAGS, 1, &flags) || (flags & FLAG_EXITING) != 0;
 }
 
 // NSpid has an id for each namespace from that of /proc down to the process's own.

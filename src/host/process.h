@@ -9,6 +9,9 @@
 
 #define HOST_ROOT ""
 
+// More bytes of arguments, or of environment, than the kernel lets a program start with.
+#define PROCESS_WORDS_LIMIT ((size_t)8 << 20)
+
 // Process ids, thread ids or CPU numbers. Functions that fill one replace what it held.
 typedef ARRAY(int32_t) id_list;
 

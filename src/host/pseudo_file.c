@@ -4,28 +4,9 @@
 #include <fcntl.h>
 #include <unistd.h>
 
-#define READ_SIZE 4096
-#define CPU_NUMBER_LIMIT 65535
+#include "host/file.h"
 
-// These files claim a size of zero, so only reading finds their end.
-static char *read_to_end(int descriptor)
-{
-    ARRAY(char) content = {0};
-    for (;;) {
-        ARRAY_RESERVE(content, content.count + READ_SIZE + 1);
-        ssize_t size =
-            TEMP_FAILURE_RETRY(read(descriptor, content.items + content.count, READ_SIZE));
-        if (size < 0) {
-            free(content.items);
-            return NULL;
-        }
-        if (size == 0) {
-            content.items[content.count] = '\0';
-            return content.items;
-        }
-        content.count += size;
-    }
-}
+#define CPU_NUMBER_LIMIT 65535
 
 char *pseudo_file_read(const char *path_format, ...)
 {
@@ -35,12 +16,7 @@ char *pseudo_file_read(const char *path_format, ...)
     va_end(arguments);
     int descriptor = open(path, O_RDONLY | O_CLOEXEC);
     free(path);
-    if (descriptor < 0) {
-        return NULL;
-    }
-    char *content = read_to_end(descriptor);
-    close(descriptor);
-    return content;
+    return (char *)file_read_all(descriptor, SIZE_MAX).start;
 }
 
 bool pseudo_file_read_number(const char *folder, const char *name, int64_t *number)

@@ -1,17 +1,45 @@
 #include "symbols/demangle.h"
 
+#include <setjmp.h>
 #include <stdlib.h>
 
 #include "base/memory.h"
 #include "base/text.h"
 #include "symbols/rust.h"
 
-// The C++ runtime's own, which has no C header.
-char *__cxa_demangle(const char *symbol, char *buffer, size_t *size, int *status);
+#define NAME_LIMIT 4096
+#define DECODED_LIMIT ((size_t)256 << 10) // with its parameters, and before it is cut
 
-enum {
-    NAME_LIMIT = 4096
+// The decoder behind __cxa_demangle(), from libsupc++. It has no header, and holds nothing but
+// stack, so `take` may jump out of it. Returns 0 on success.
+int __gcclibcxx_demangle_callback(const char *symbol,
+                                  void (*take)(const char *piece, size_t size, void *context),
+                                  void *context);
+
+struct decoding {
+    FILE *out;
+    size_t size;
+    jmp_buf too_long;
 };
+
+// A symbol refers back to its own parts, so each dozen bytes of it can double the name.
+static void take_piece(const char *piece, size_t size, void *context)
+{
+    struct decoding *decoding = context;
+    decoding->size += fwrite(piece, 1, size, decoding->out);
+    if (decoding->size > DECODED_LIMIT) {
+        longjmp(decoding->too_long, 1);
+    }
+}
+
+static bool decode_into(const char *symbol, FILE *out)
+{
+    struct decoding decoding = {.out = out};
+    if (setjmp(decoding.too_long) != 0) {
+        return false;
+    }
+    return __gcclibcxx_demangle_callback(symbol, take_piece, &decoding) == 0;
+}
 
 static struct text without_suffixes(struct text symbol)
 {
@@ -51,10 +79,14 @@ char *demangle(const char *symbol)
         return name;
     }
     char *plain = memory_format("%.*s", (int)bare.size, bare.start);
-    if (text_starts_with(bare, "_Z")) {
-        name = __cxa_demangle(plain, NULL, NULL, NULL);
+    if (!text_starts_with(bare, "_Z")) {
+        return plain;
     }
-    if (name == NULL) {
+    struct memory_stream stream;
+    bool is_decoded = decode_into(plain, memory_stream_open(&stream));
+    name = memory_stream_close(&stream);
+    if (!is_decoded) {
+        free(name);
         return plain;
     }
     free(plain);

@@ -89,7 +89,9 @@ static void units_and_plain_cgroups(void **state)
     process_add(*state, 30, "/user.slice/user-7.slice/session-31.scope");
     process_add(*state, 31, "/user.slice/user-7.slice/user@7.service/app.slice/sync.service");
     process_add(*state, 40, "/jobs/index");
+    process_add(*state, 50, "/system.slice/.service");
     assert_found(discovery_of(*state),
+                 ".service instance=node1/.service unit=.service\n"
                  "index cgroup=/jobs/index instance=node1/jobs/index\n"
                  "nginx instance=node1/nginx.service unit=nginx.service\n"
                  "session instance=node1/session-31.scope unit=session-31.scope\n"

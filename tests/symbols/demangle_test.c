@@ -1,9 +1,4 @@
-#include <setjmp.h>
-#include <stdarg.h>
-#include <stddef.h>
-#include <stdint.h>
-
-#include <cmocka.h>
+#include "../base/fixture.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -59,10 +54,29 @@ static void damaged_names_stay_bounded(void **state)
     }
 }
 
+// Each part is a pair of the part before, so the name would take terabytes.
+static void a_name_that_doubles_stays_mangled(void **state)
+{
+    (void)state;
+    static const char digits[] = "0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZ";
+    struct memory_stream stream;
+    FILE *out = memory_stream_open(&stream);
+    fputs("_Z1f1a1pIS_S_E", out);
+    for (const char *digit = digits + 1; *digit != '\0'; digit++) {
+        fprintf(out, "S0_IS%c_S%c_E", *digit, *digit);
+    }
+    char *symbol = memory_stream_close(&stream);
+    char *name = demangle(symbol);
+    assert_string_equal(name, symbol);
+    free(name);
+    free(symbol);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(names_are_decoded),
+        cmocka_unit_test(a_name_that_doubles_stays_mangled),
         cmocka_unit_test(damaged_names_stay_bounded),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -1,9 +1,4 @@
-#include <setjmp.h>
-#include <stdarg.h>
-#include <stddef.h>
-#include <stdint.h>
-
-#include <cmocka.h>
+#include "../base/fixture.h"
 
 #include <fcntl.h>
 #include <string.h>
@@ -125,6 +120,22 @@ static void damaged_lines_are_counted(void **state)
     assert_in_range(fixture->map.damaged_lines, 5, 6);
 }
 
+// As when a map is emptied under a runtime that goes on writing where it was.
+static void holes_are_passed_over(void **state)
+{
+    struct fixture *fixture = *state;
+    int file = openat(fixture->source.directory, MAP, O_WRONLY | O_CREAT, 0644);
+    assert_int_equal(ftruncate(file, INT32_MAX), 0);
+    bool has_holes = lseek(file, 0, SEEK_HOLE) == 0;
+    close(file);
+    if (!has_holes) {
+        skip(); // this file system doesn't tell of them
+    }
+    append(fixture, "\n100 10 beyond\n");
+    check(fixture, 0x100, "beyond||0");
+    assert_int_equal(fixture->map.damaged_lines, 2);
+}
+
 static void check_untrusted(struct fixture *fixture)
 {
     fixture->map.status = JIT_MISSING;
@@ -169,6 +180,7 @@ int main(void)
         TEST(a_growing_map_is_followed),
         TEST(a_rewritten_map_is_read_again),
         TEST(damaged_lines_are_counted),
+        TEST(holes_are_passed_over),
         TEST(only_the_owners_plain_file_is_trusted),
         TEST(a_map_from_an_earlier_process_is_ignored),
     };

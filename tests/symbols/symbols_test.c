@@ -1,10 +1,5 @@
 // The binary that is named here is the test's own.
-#include <setjmp.h>
-#include <stdarg.h>
-#include <stddef.h>
-#include <stdint.h>
-
-#include <cmocka.h>
+#include "../base/fixture.h"
 
 #include <fcntl.h>
 #include <string.h>
@@ -19,7 +14,11 @@
 
 // On a few damaged files, libelf leaks the table of section names.
 #ifdef __SANITIZE_ADDRESS__
+#include <elfutils/libdwelf.h>
 #include <sanitizer/lsan_interface.h>
+
+#include "symbols/binary/lines.h"
+#include "symbols/binary/locate.h"
 #define WATCH_LEAKS(watch) ((watch) ? __lsan_enable() : __lsan_disable())
 #else
 #define WATCH_LEAKS(watch) ((void)0)
@@ -211,6 +210,50 @@ static void a_file_that_is_cut_short_gives_a_note(void **state)
     }
 }
 
+static void a_file_of_holes_is_not_searched(void **state)
+{
+    struct fixture *fixture = *state;
+    uint64_t entry = entry_of(fixture);
+    assert_int_equal(ftruncate(fixture->copy, INT32_MAX), 0);
+    if (lseek(fixture->copy, 0, SEEK_HOLE) == INT32_MAX) {
+        skip(); // this file system doesn't tell of them
+    }
+    symbols_map(fixture->symbols, NO_PROCESS, &fixture->mapping);
+    assert_string_equal(name_at(fixture, NO_PROCESS, entry), "[unknown]");
+    assert_true(is_explained(fixture, "the ELF file is damaged"));
+}
+
+static void dwarf_is_measured_as_it_would_unpack(void **state)
+{
+    struct fixture *fixture = *state;
+    GElf_Shdr names = section_of(fixture, ".shstrtab");
+    GElf_Shdr victim = section_of(fixture, ".eh_frame_hdr");
+    const char name[] = ".zdebug_info";
+    const char start[] = "ZLIB\0\0\0\1\0\0\0"; // 4 GiB
+    assert_int_equal(pwrite(fixture->copy, name, sizeof name, names.sh_offset + victim.sh_name),
+                     sizeof name);
+    assert_int_equal(pwrite(fixture->copy, start, sizeof start, victim.sh_offset), sizeof start);
+    struct elf_file file;
+    assert_int_equal(elf_file_open(&file, fixture->copy), ELF_OPENED);
+    assert_true(lines_measure(&file) >= UINT64_C(1) << 32);
+    elf_file_close(&file);
+}
+
+static void a_shared_debug_file_must_be_of_the_build_that_is_named(void **state)
+{
+    struct fixture *fixture = *state;
+    struct elf_file file;
+    assert_int_equal(elf_file_open(&file, fixture->copy), ELF_OPENED);
+    const void *build_id = NULL;
+    ssize_t size = dwelf_elf_gnu_build_id(file.elf, &build_id);
+    assert_true(size > 0);
+    const char *name = basename(fixture->path);
+    int found = locate_shared_debug_file(&file, name, (struct text){build_id, size});
+    assert_int_equal(close(found), 0);
+    assert_int_equal(locate_shared_debug_file(&file, name, text_of("another")), -1);
+    elf_file_close(&file);
+}
+
 // The stack is made of addresses of code, and of itself.
 static void resolve_noise(struct fixture *fixture, GElf_Shdr text, struct random *random)
 {
@@ -284,10 +327,16 @@ int main(void)
 {
 #define TEST(name) cmocka_unit_test_setup_teardown(name, set_up, tear_down)
     const struct CMUnitTest tests[] = {
-        TEST(a_running_process_has_names_and_lines), TEST(mappings_follow_fork_and_exec),
-        TEST(another_file_at_the_path_is_not_used),  TEST(stubs_have_names_and_rules),
-        TEST(a_file_that_is_cut_short_gives_a_note), TEST(damage_anywhere_still_gives_a_stack),
+        TEST(a_running_process_has_names_and_lines),
+        TEST(mappings_follow_fork_and_exec),
+        TEST(another_file_at_the_path_is_not_used),
+        TEST(stubs_have_names_and_rules),
+        TEST(a_file_that_is_cut_short_gives_a_note),
+        TEST(damage_anywhere_still_gives_a_stack),
         TEST(names_hold_when_the_cache_is_emptied),
+        TEST(a_file_of_holes_is_not_searched),
+        TEST(dwarf_is_measured_as_it_would_unpack),
+        TEST(a_shared_debug_file_must_be_of_the_build_that_is_named),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -4,7 +4,7 @@
 #include <jansson.h>
 
 #include "agent/discovery/environment.h"
-#include "agent/small_file.h"
+#include "host/file.h"
 #include "host/pseudo_file.h"
 
 #define DOCUMENT_LIMIT ((size_t)4 << 20)
@@ -30,11 +30,11 @@ static glob_t paths_find(const char *root, const char *before, const char *id, c
 
 static json_t *document_read(const char *path)
 {
-    struct text content = small_file_read(path, DOCUMENT_LIMIT);
+    struct text content = file_read_regular(path, DOCUMENT_LIMIT);
     json_t *document = content.start == NULL
                            ? NULL
                            : json_loadb(content.start, content.size, JSON_DECODE_INT_AS_REAL, NULL);
-    small_file_free(content);
+    file_content_free(content);
     return document;
 }
 

@@ -1,9 +1,7 @@
 #include "agent/discovery/environment.h"
 
-#include "agent/small_file.h"
+#include "host/file.h"
 #include "host/pseudo_file.h"
-
-#define ENVIRONMENT_LIMIT ((size_t)8 << 20) // above what the kernel lets a program start with
 
 void field_offer(char **field, const char *value, size_t size)
 {
@@ -55,7 +53,7 @@ static void attribute_offer(char **field, struct text attributes, const char *ke
 void environment_read(const char *root, int32_t pid, struct environment *environment)
 {
     char *path = memory_format("%s/proc/%d/environ", root, pid);
-    struct text block = small_file_read(path, ENVIRONMENT_LIMIT);
+    struct text block = file_read_regular(path, PROCESS_WORDS_LIMIT);
     free(path);
     struct text service = variable_find(block, "OTEL_SERVICE_NAME=");
     struct text host_name = variable_find(block, "HOSTNAME=");
@@ -66,7 +64,7 @@ void environment_read(const char *root, int32_t pid, struct environment *environ
     attribute_offer(&environment->instance, attributes, "service.instance.id");
     attribute_offer(&environment->version, attributes, "service.version");
     attribute_offer(&environment->zone, attributes, "cloud.availability_zone");
-    small_file_free(block);
+    file_content_free(block);
 }
 
 void environment_free(struct environment *environment)

@@ -68,7 +68,8 @@ struct text name_of_workload(struct text pod, const char *host)
 struct text name_of_unit(struct text unit)
 {
     bool is_scope = text_ends_with(unit, ".scope");
-    unit.size = text_find_last(unit, ".");
+    size_t dot = text_find_last(unit, ".");
+    unit.size = dot > 0 ? dot : unit.size;
     size_t at = text_find(unit, "@");
     unit.size = at > 0 ? at : unit.size;
     // A scope is numbered, and so is a unit that systemd-run wasn't given a name for.

@@ -86,7 +86,7 @@ static size_t parts_classify(const char *name, size_t from, struct placement *pl
 bool placement_of_cgroup(struct text name, const char *top, struct placement *placement)
 {
     *placement = (struct placement){0};
-    if (name.size <= 1 || text_contains(name, "/crio-conmon-") ||
+    if (name.size == 0 || text_ends_with(name, "/") || text_contains(name, "/crio-conmon-") ||
         text_contains(name, "/libpod-conmon-")) {
         return false;
     }

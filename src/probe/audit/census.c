@@ -246,7 +246,7 @@ void census_take(const id_list *pids, struct audit *audit)
     warn_of_skipped(audit, SKIP_NO_RUNTIME, "no sign of .NET, the JVM, Go, Node or OpenMP");
     ARRAY_FREE(listed);
     ARRAY_FREE(census.tids);
-    ARRAY_FREE(census.subject.buffer);
+    file_content_free(census.subject.content);
     releases_free(&census.releases);
     limits_close(&census.limits);
 }

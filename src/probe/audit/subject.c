@@ -10,35 +10,24 @@
 #include "host/file.h"
 #include "host/mounts.h"
 
-#define READ_SIZE 16384
 #define PROC_FILE_LIMIT (64 << 20)
 #define OWN_FILE_LIMIT (1 << 20)
 
 // Takes over the descriptor.
-static struct text read_all(byte_list *buffer, int descriptor, size_t limit)
+static struct text read_all(struct subject *subject, int descriptor, size_t limit)
 {
-    if (descriptor < 0) {
+    file_content_free(subject->content);
+    subject->content = file_read_all(descriptor, limit);
+    if (subject->content.start == NULL) {
         return text_of("");
     }
-    buffer->count = 0;
-    ssize_t size = 0;
-    do {
-        buffer->count += size;
-        ARRAY_RESERVE(*buffer, buffer->count + READ_SIZE + 1);
-        size = TEMP_FAILURE_RETRY(read(descriptor, buffer->items + buffer->count, READ_SIZE));
-    } while (size > 0 && buffer->count < limit);
-    int failure = size < 0 ? errno : 0;
-    close(descriptor);
-    errno = failure;
-    buffer->count = size == 0 ? buffer->count : 0;
-    buffer->items[buffer->count] = '\0';
-    return (struct text){buffer->items, buffer->count};
+    errno = 0;
+    return subject->content;
 }
 
 struct text subject_read(struct subject *subject, const char *name)
 {
-    return read_all(&subject->buffer, openat(subject->folder, name, O_RDONLY | O_CLOEXEC),
-                    PROC_FILE_LIMIT);
+    return read_all(subject, openat(subject->folder, name, O_RDONLY | O_CLOEXEC), PROC_FILE_LIMIT);
 }
 
 char *subject_read_link(const struct subject *subject, const char *name)
@@ -68,5 +57,5 @@ int subject_open(const struct subject *subject, const char *path)
 
 struct text subject_read_own(struct subject *subject, const char *path)
 {
-    return read_all(&subject->buffer, subject_open(subject, path), OWN_FILE_LIMIT);
+    return read_all(subject, subject_open(subject, path), OWN_FILE_LIMIT);
 }

@@ -1,15 +1,12 @@
 // One process, held by its folder in /proc so that a later one with the same id is never read.
 #pragma once
 
-#include "base/array.h"
 #include "base/text.h"
-
-typedef ARRAY(char) byte_list;
 
 struct subject {
     int32_t pid;
     int folder;
-    byte_list buffer; // of the last file read
+    struct text content; // of the last file read; release it with file_content_free()
 };
 
 // A file of its folder, with a NUL after it, until the next is read. Empty, with errno, on failure.

@@ -142,12 +142,13 @@ static void load_lines(struct binaries *binaries, struct binary *binary, int32_t
     ARRAY_EACH (other, binaries->all) {
         total += (*other)->tables != NULL ? (*other)->tables->dwarf_size : 0;
     }
-    if (total > (wants_all ? ALL_DWARF_LIMIT : DWARF_LIMIT)) {
+    uint64_t limit = wants_all ? ALL_DWARF_LIMIT : DWARF_LIMIT;
+    if (total > limit) {
         account_add(binaries->account, wants_all ? FAULT_DAMAGED_DWARF : FAULT_LARGE_DWARF,
                     file_base_name(binary->path));
         return;
     }
-    tables->lines = lines_new(file);
+    tables->lines = lines_new(file, limit);
     tables->dwarf_size = size;
     count_size(binaries, tables, wants_all ? 0 : size);
     if (tables->lines == NULL) {

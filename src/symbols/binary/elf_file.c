@@ -6,13 +6,18 @@
 #include "host/file.h"
 #include "symbols/machine.h"
 
-// libelf would allocate whatever size a section claims.
+// Real files have a few, from alignment and from zeroed data. With more, a file that takes no room
+// could claim tables of gigabytes, for us to search and for libelf to load.
+#define HOLES_LIMIT (UINT64_C(64) << 20)
+
+// libelf would allocate whatever size a section claims, and unpack a table of names to any size.
 static bool sections_fit(const struct elf_file *file)
 {
     for (Elf_Scn *section = elf_nextscn(file->elf, NULL); section != NULL;
          section = elf_nextscn(file->elf, section)) {
         GElf_Shdr header;
         if (gelf_getshdr(section, &header) == NULL ||
+            (header.sh_type == SHT_STRTAB && (header.sh_flags & SHF_COMPRESSED) != 0) ||
             (header.sh_type != SHT_NOBITS &&
              (header.sh_offset > file->size || header.sh_size > file->size - header.sh_offset))) {
             return false;
@@ -29,6 +34,9 @@ enum elf_status elf_file_open(struct elf_file *file, int descriptor)
         return ELF_DAMAGED;
     }
     file->size = status.st_size;
+    if (file->size > HOLES_LIMIT && file_measure_holes(descriptor, file->size) > HOLES_LIMIT) {
+        return ELF_DAMAGED;
+    }
     file->elf = elf_begin(descriptor, ELF_C_READ, NULL);
     GElf_Ehdr header;
     if (file->elf == NULL || gelf_getehdr(file->elf, &header) == NULL || !sections_fit(file)) {
@@ -54,22 +62,23 @@ static bool read_header(Elf_Scn *section, GElf_Shdr *header)
     return gelf_getshdr(section, header) != NULL && header->sh_type != SHT_NOBITS;
 }
 
-Elf_Scn *elf_file_section(const struct elf_file *file, const char *name, GElf_Shdr *header)
+const char *elf_file_name_section(const struct elf_file *file, Elf_Scn *section, GElf_Shdr *header)
 {
     size_t names = 0;
-    if (file->elf == NULL || elf_getshdrstrndx(file->elf, &names) != 0) {
-        return NULL;
+    const char *name = NULL;
+    if (read_header(section, header) && elf_getshdrstrndx(file->elf, &names) == 0) {
+        name = elf_strptr(file->elf, names, header->sh_name);
     }
-    for (Elf_Scn *section = elf_nextscn(file->elf, NULL); section != NULL;
-         section = elf_nextscn(file->elf, section)) {
-        if (read_header(section, header)) {
-            const char *found = elf_strptr(file->elf, names, header->sh_name);
-            if (found != NULL && strcmp(found, name) == 0) {
-                return section;
-            }
-        }
+    return name != NULL ? name : "";
+}
+
+Elf_Scn *elf_file_section(const struct elf_file *file, const char *name, GElf_Shdr *header)
+{
+    Elf_Scn *section = elf_nextscn(file->elf, NULL);
+    while (section != NULL && strcmp(elf_file_name_section(file, section, header), name) != 0) {
+        section = elf_nextscn(file->elf, section);
     }
-    return NULL;
+    return section;
 }
 
 Elf_Scn *elf_file_section_at(const struct elf_file *file, size_t index, GElf_Shdr *header)

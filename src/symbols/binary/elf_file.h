@@ -25,5 +25,8 @@ void elf_file_close(struct elf_file *file);
 Elf_Scn *elf_file_section(const struct elf_file *file, const char *name, GElf_Shdr *header);
 Elf_Scn *elf_file_section_at(const struct elf_file *file, size_t index, GElf_Shdr *header);
 
+// Empty for a section without bytes or without a name. It lives until the file is closed.
+const char *elf_file_name_section(const struct elf_file *file, Elf_Scn *section, GElf_Shdr *header);
+
 // Reads what the loader would put at `address`, and returns how many bytes there were.
 size_t elf_file_read(const struct elf_file *file, uint64_t address, void *buffer, size_t size);

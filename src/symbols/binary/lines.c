@@ -3,13 +3,13 @@
 #include <dwarf.h>
 #include <elfutils/libdwelf.h>
 
+#include "base/cursor.h"
 #include "host/file.h"
 #include "symbols/binary/locate.h"
 #include "symbols/demangle.h"
 
-enum {
-    NESTING_LIMIT = 64
-};
+#define NESTING_LIMIT 64
+#define SECTION_SIZE_CAP (UINT64_C(1) << 36) // beyond any allowance, and a sum of them still fits
 
 struct range {
     uint64_t start;
@@ -27,56 +27,104 @@ struct unit {
 struct lines {
     Dwarf *dwarf;
     Dwarf *shared; // what dwz moved to another file, or NULL
-    int shared_descriptor;
+    struct elf_file shared_file;
     ARRAY(struct unit) units; // those that have been indexed
     range_list unit_ranges;   // for compilers that write no .debug_aranges
     bool has_unit_ranges;
 };
 
+// Also with a prefix or a suffix, as in ".zdebug_info" and ".debug_info.dwo".
+static bool is_loaded_by_libdw(const char *name)
+{
+    static const char *const stems[] = {
+        "debug_info",     "debug_abbrev",   "debug_aranges",  "debug_line",
+        "debug_str",      "debug_addr",     "debug_loc",      "debug_ranges",
+        "debug_rnglists", "debug_types",    "debug_mac",      "debug_frame",
+        "debug_pubnames", "debug_cu_index", "debug_tu_index", "debugaltlink",
+    };
+    for (size_t index = 0; index < COUNT_OF(stems); index++) {
+        if (strstr(name, stems[index]) != NULL) {
+            return true;
+        }
+    }
+    return false;
+}
+
+// A section is packed as ELF says, or in GNU's older way: "ZLIB", and then its size.
+static uint64_t unpacked_size(const struct elf_file *file, const GElf_Shdr *header)
+{
+    char start[sizeof(Elf64_Chdr)];
+    struct cursor cursor = {
+        .rest = {start, file_read_some(file->descriptor, header->sh_offset, start, sizeof start)}};
+    uint64_t size = 0;
+    if ((header->sh_flags & SHF_COMPRESSED) != 0) {
+        cursor_read_bytes(&cursor, offsetof(Elf64_Chdr, ch_size));
+        size = cursor_read_little_endian(&cursor, sizeof size);
+    } else if (text_take(&cursor.rest, "ZLIB")) {
+        size = cursor_read_big_endian(&cursor, sizeof size);
+    }
+    return MINIMUM(MAXIMUM(size, header->sh_size), SECTION_SIZE_CAP);
+}
+
 uint64_t lines_measure(const struct elf_file *file)
 {
-    static const char *const sections[] = {
-        ".debug_info",   ".debug_abbrev",   ".debug_aranges",     ".debug_line",  ".debug_line_str",
-        ".debug_str",    ".debug_addr",     ".debug_str_offsets", ".debug_loc",   ".debug_loclists",
-        ".debug_ranges", ".debug_rnglists", ".debug_types",       ".debug_macro", ".debug_macinfo",
-        ".debug_frame",  ".debug_pubnames",
-    };
     uint64_t total = 0;
-    for (size_t index = 0; index < COUNT_OF(sections); index++) {
-        GElf_Shdr header;
-        if (elf_file_section(file, sections[index], &header) == NULL) {
-            continue;
+    GElf_Shdr header;
+    for (Elf_Scn *section = NULL; (section = elf_nextscn(file->elf, section)) != NULL;) {
+        if (is_loaded_by_libdw(elf_file_name_section(file, section, &header))) {
+            total += unpacked_size(file, &header);
         }
-        Elf64_Chdr packed;
-        bool is_packed =
-            (header.sh_flags & SHF_COMPRESSED) != 0 &&
-            file_read_exactly(file->descriptor, header.sh_offset, &packed, sizeof packed);
-        total += MINIMUM(is_packed ? packed.ch_size : header.sh_size, UINT64_C(1) << 48);
     }
     return total;
 }
 
-struct lines *lines_new(const struct elf_file *file)
+// NULL if it is damaged. Older versions of libdw would read past a last string that has no end.
+static Dwarf *open_dwarf(const struct elf_file *file)
 {
     Dwarf *dwarf = dwarf_begin_elf(file->elf, DWARF_C_READ, NULL);
-    if (dwarf == NULL) {
-        return NULL;
-    }
-    struct lines *lines = NEW(struct lines, 1);
-    lines->dwarf = dwarf;
-    lines->shared_descriptor = -1;
-
-    // Left to itself, libdw would open whatever the file names here.
-    const char *path = NULL;
-    const void *build_id = NULL;
-    if (dwelf_dwarf_gnu_debugaltlink(dwarf, &path, &build_id) > 0) {
-        lines->shared_descriptor = locate_shared_debug_file(file, path);
-        lines->shared = dwarf_begin(lines->shared_descriptor, DWARF_C_READ);
-        if (lines->shared == NULL) {
-            lines_free(lines);
+    GElf_Shdr header;
+    for (Elf_Scn *section = NULL; (section = elf_nextscn(file->elf, section)) != NULL;) {
+        const char *name = elf_file_name_section(file, section, &header);
+        bool has_strings = is_loaded_by_libdw(name) && strstr(name, "_str") != NULL &&
+                           strstr(name, "_str_offsets") == NULL;
+        const Elf_Data *data = has_strings ? elf_getdata(section, NULL) : NULL;
+        if (data != NULL && data->d_size > 0 && ((char *)data->d_buf)[data->d_size - 1] != '\0') {
+            dwarf_end(dwarf);
             return NULL;
         }
-        dwarf_setalt(dwarf, lines->shared);
+    }
+    return dwarf;
+}
+
+// Left to itself, libdw would open whatever the file names here.
+static bool open_shared(struct lines *lines, const struct elf_file *file, uint64_t room)
+{
+    const char *path = NULL;
+    const void *build_id = NULL;
+    ssize_t size = dwelf_dwarf_gnu_debugaltlink(lines->dwarf, &path, &build_id);
+    if (size <= 0) {
+        return true;
+    }
+    struct elf_file *shared = &lines->shared_file;
+    int descriptor = locate_shared_debug_file(file, path, (struct text){build_id, size});
+    if (elf_file_open(shared, descriptor) != ELF_OPENED || lines_measure(shared) > room) {
+        return false;
+    }
+    lines->shared = open_dwarf(shared);
+    if (lines->shared != NULL) {
+        dwarf_setalt(lines->dwarf, lines->shared);
+    }
+    return lines->shared != NULL;
+}
+
+struct lines *lines_new(const struct elf_file *file, uint64_t shared_room)
+{
+    struct lines *lines = NEW(struct lines, 1);
+    lines->shared_file.descriptor = -1;
+    lines->dwarf = open_dwarf(file);
+    if (lines->dwarf == NULL || !open_shared(lines, file, shared_room)) {
+        lines_free(lines);
+        return NULL;
     }
     return lines;
 }
@@ -93,7 +141,8 @@ void lines_free(struct lines *lines)
     ARRAY_FREE(lines->unit_ranges);
     dwarf_end(lines->dwarf);
     dwarf_end(lines->shared);
-    file_close(&lines->shared_descriptor);
+    elf_file_close(&lines->shared_file);
+    file_close(&lines->shared_file.descriptor);
     free(lines);
 }
 

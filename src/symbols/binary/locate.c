@@ -96,8 +96,10 @@ static bool is_debug_file(const struct debug_search *search, int descriptor)
         return false;
     }
     GElf_Shdr header;
+    // The file that dwz makes may hold only strings.
     bool matches = elf_file_section(&file, ".symtab", &header) != NULL ||
-                   elf_file_section(&file, ".debug_info", &header) != NULL;
+                   elf_file_section(&file, ".debug_info", &header) != NULL ||
+                   elf_file_section(&file, ".debug_str", &header) != NULL;
     if (matches && search->build_id_size > 0) {
         const void *build_id = NULL;
         matches = dwelf_elf_gnu_build_id(file.elf, &build_id) == search->build_id_size &&
@@ -175,7 +177,7 @@ int locate_debug_file(const struct elf_file *binary, const char *path, int32_t p
     return search.found;
 }
 
-int locate_shared_debug_file(const struct elf_file *file, const char *path)
+int locate_shared_debug_file(const struct elf_file *file, const char *path, struct text build_id)
 {
     char link[40];
     char own[PATH_MAX] = "";
@@ -183,9 +185,8 @@ int locate_shared_debug_file(const struct elf_file *file, const char *path)
     if (path[0] != '/' && readlink(link, own, sizeof own - 1) < 0) {
         return -1;
     }
-    char *whole = memory_format("%.*s%s", (int)(file_base_name(own) - own), own, path);
-    struct stat status;
-    int descriptor = file_open_regular(AT_FDCWD, whole, 0, &status);
-    free(whole);
-    return descriptor;
+    struct debug_search search = {(const uint8_t *)build_id.start, (ssize_t)build_id.size,
+                                  .found = -1};
+    try_path(&search, memory_format("%.*s%s", (int)(file_base_name(own) - own), own, path));
+    return search.found;
 }

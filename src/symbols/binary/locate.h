@@ -2,6 +2,7 @@
 // Each function returns a descriptor for the caller to close, or -1.
 #pragma once
 
+#include "base/text.h"
 #include "symbols/binary/elf_file.h"
 #include "symbols/symbols.h"
 
@@ -18,4 +19,4 @@ int locate_debug_file(const struct elf_file *binary, const char *path, int32_t p
                       const char *directory, bool *is_system);
 
 // The file in which dwz keeps what several debug files share. `path` may be relative to `file`.
-int locate_shared_debug_file(const struct elf_file *file, const char *path);
+int locate_shared_debug_file(const struct elf_file *file, const char *path, struct text build_id);

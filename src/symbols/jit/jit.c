@@ -5,9 +5,11 @@
 #include <time.h>
 #include <unistd.h>
 
+#include "base/calendar.h"
 #include "base/text.h"
 #include "base/units.h"
 #include "host/file.h"
+#include "host/process.h"
 
 // Asking a JVM holds up the recorder, and costs the JVM as much. After a first allowance for its
 // warm-up, it gets this share of the time.
@@ -31,40 +33,15 @@ enum runtime jit_runtime_of(const char *name)
     return text_equals(text, "libcoreclr.so") ? RUNTIME_DOTNET : RUNTIME_OTHER;
 }
 
-static int64_t read_clock(clockid_t clock)
-{
-    struct timespec now;
-    clock_gettime(clock, &now);
-    return now.tv_sec * SECOND + now.tv_nsec;
-}
-
-// The last number on a line of /proc/PID/status: the innermost PID, or the user that owns new
-// files.
-static uint64_t last_number(const char *status, const char *key, uint64_t otherwise)
-{
-    struct text line = text_of(status);
-    if (!text_take_through(&line, key)) {
-        return otherwise;
-    }
-    line.size = text_find(line, "\n");
-    line = text_trim(text_after(line, text_find_last(line, "\t")));
-    text_take_number(&line, UINT32_MAX, &otherwise);
-    return otherwise;
-}
-
 static time_t read_start(int32_t pid, time_t otherwise)
 {
-    char bytes[1024];
-    struct text fields = {bytes, file_read_proc(pid, "stat", bytes, sizeof bytes)};
-    fields = text_after(fields, text_find_last(fields, ")"));
-    for (int field = 2; field < 22; field++) {
-        text_take_word(&fields);
-    }
     uint64_t ticks = 0;
-    if (!text_take_number(&fields, INT64_MAX, &ticks)) {
+    if (!process_read_start(HOST_ROOT, pid, &ticks)) {
         return otherwise;
     }
-    int64_t boot = (read_clock(CLOCK_REALTIME) - read_clock(CLOCK_BOOTTIME)) / SECOND;
+    struct timespec up;
+    clock_gettime(CLOCK_BOOTTIME, &up);
+    int64_t boot = (calendar_now() - up.tv_sec * SECOND - up.tv_nsec) / SECOND;
     return boot + ticks / sysconf(_SC_CLK_TCK);
 }
 
@@ -76,14 +53,16 @@ struct jit *jit_new(int32_t pid, enum runtime runtime, bool may_ask, time_t reco
     jit->pid = pid;
     jit->credit = ASKING_ALLOWANCE;
 
-    char status[8192];
-    file_read_proc(pid, "status", status, sizeof status);
+    struct task_status status;
+    if (!process_read_status(HOST_ROOT, pid, &status)) {
+        status = (struct task_status){.namespace_tid = pid, .user = geteuid()};
+    }
     char path[40];
     snprintf(path, sizeof path, "/proc/%d/root/tmp", pid);
     jit->source = (struct jit_source){
         .directory = open(path, O_PATH | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC),
-        .pid = last_number(status, "\nNSpid:", pid),
-        .user = last_number(status, "\nUid:", geteuid()),
+        .pid = status.namespace_tid,
+        .user = status.user,
         .started = read_start(pid, recording_start) - 1, // for the rounding of both times
         .rewrites = runtime == RUNTIME_JVM,
     };
@@ -122,7 +101,7 @@ static void update(struct jit *jit, struct account *account)
 
 static void ask_if_due(struct jit *jit, bool missed, struct account *account)
 {
-    int64_t now = read_clock(CLOCK_MONOTONIC);
+    int64_t now = calendar_monotonic();
     int64_t since = now - jit->asked;
     int64_t credit = MINIMUM(jit->credit + since / ASKING_SHARE, ASKING_ALLOWANCE);
     if (since < (missed ? ASKING_PAUSE : MAP_LIFETIME) || credit <= 0) {
@@ -131,7 +110,7 @@ static void ask_if_due(struct jit *jit, bool missed, struct account *account)
     if (jvm_ask(&jit->jvm, jit->pid, &jit->source, ASKING_PATIENCE)) {
         update(jit, account);
     }
-    jit->asked = read_clock(CLOCK_MONOTONIC);
+    jit->asked = calendar_monotonic();
     jit->credit = credit - (jit->asked - now);
 }
 

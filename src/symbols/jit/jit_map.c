@@ -118,7 +118,7 @@ static void read_new_lines(struct jit_map *map)
         }
         if (rest.size == sizeof chunk) {
             map->damaged_lines++;
-            map->consumed += rest.size;
+            map->consumed = file_skip_holes(map->descriptor, map->consumed + rest.size, end);
         } else if (rest.size == size) {
             break; // the runtime is still writing this line
         }

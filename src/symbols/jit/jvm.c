@@ -13,6 +13,7 @@
 
 #include "base/units.h"
 #include "host/file.h"
+#include "host/pseudo_file.h"
 
 static struct short_text name_trigger(const struct jit_source *source)
 {
@@ -24,23 +25,25 @@ static struct short_text name_trigger(const struct jit_source *source)
 // SIGQUIT would kill a JVM that has no handler for it: one that is starting, or runs with -Xrs.
 static bool handles_quit(int32_t pid)
 {
-    char status[8192];
-    file_read_proc(pid, "status", status, sizeof status);
-    const char *mask = strstr(status, "\nSigCgt:");
-    return mask != NULL && (strtoull(mask + strlen("\nSigCgt:"), NULL, 16) >> (SIGQUIT - 1) & 1);
+    char *status = pseudo_file_read("/proc/%d/status", pid);
+    struct text mask = pseudo_file_field(status != NULL ? status : "", "SigCgt:");
+    bool handles = mask.size > 0 && (strtoull(mask.start, NULL, 16) >> (SIGQUIT - 1) & 1);
+    free(status);
+    return handles;
 }
 
 bool jvm_has_flag(int32_t pid, const char *flag)
 {
     const char *const names[] = {"cmdline", "environ"};
-    char bytes[64 * 1024];
-    for (size_t index = 0; index < COUNT_OF(names); index++) {
-        size_t size = file_read_proc(pid, names[index], bytes, sizeof bytes);
-        if (memmem(bytes, size, flag, strlen(flag)) != NULL) {
-            return true;
-        }
+    bool found = false;
+    for (size_t index = 0; index < COUNT_OF(names) && !found; index++) {
+        char *path = memory_format("/proc/%d/%s", pid, names[index]);
+        struct text words = file_read_regular(path, PROCESS_WORDS_LIMIT);
+        found = words.size > 0 && text_contains(words, flag);
+        file_content_free(words);
+        free(path);
     }
-    return false;
+    return found;
 }
 
 static void start_listener(struct jvm *jvm, int32_t pid, const struct jit_source *source)
