@@ -3,7 +3,7 @@ file(GLOB groups CONFIGURE_DEPENDS targets/*.c)
 add_library(corecast_fuzz STATIC targets.c promises.c seal.c ${groups})
 target_include_directories(corecast_fuzz PUBLIC .)
 target_compile_definitions(corecast_fuzz INTERFACE FUZZ_FINDS="${CMAKE_CURRENT_SOURCE_DIR}/finds")
-target_link_libraries(corecast_fuzz PUBLIC corecast_server corecast_symbols corecast_host
+target_link_libraries(corecast_fuzz PUBLIC corecast_server corecast_agent corecast_probe
                                            store_fixtures)
 target_link_options(corecast_fuzz INTERFACE -Wl,--wrap=http_client_send)
 

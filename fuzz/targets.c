@@ -44,6 +44,8 @@ const struct target TARGETS[] = {
     {"rust-symbol", .run = fuzz_rust_symbol},
     {"runtime-config", .run = fuzz_runtime_config},
     {"topology", .run = fuzz_topology},
+    {"binary", .run = fuzz_binary},
+    {"process", .run = fuzz_process},
     {"bundle", .run = fuzz_bundle, .is_sealed = true},
     {"ingest", .run = fuzz_ingest, .is_sealed = true},
     {"grafana", .run = fuzz_grafana},

@@ -11,6 +11,7 @@ from typing import Iterable
 
 import seed_files
 import seed_phrases
+import seed_process
 import seed_requests
 
 
@@ -65,6 +66,8 @@ def main() -> None:
         field.sow("protobuf", samples["pprof"] + samples["otlp-spans"])
         sow_packed(field, real + converted)
         for target, seeds in seed_phrases.collect().items():
+            field.sow(target, seeds)
+        for target, seeds in seed_process.collect(field.scratch / "programs").items():
             field.sow(target, seeds)
         for target, seeds in seed_requests.collect(samples, converted).items():
             field.sow(target, seeds)
