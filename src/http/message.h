@@ -15,6 +15,7 @@ enum http_status {
     HTTP_UNSUPPORTED_TYPE = 415,
     HTTP_TOO_MANY_REQUESTS = 429,
     HTTP_CLIENT_GONE = 499, // nginx's, for logs and metrics
+    HTTP_SERVER_ERROR = 500,
     HTTP_NOT_IMPLEMENTED = 501,
     HTTP_BAD_GATEWAY = 502,
     HTTP_UNAVAILABLE = 503,

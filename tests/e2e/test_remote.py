@@ -91,6 +91,10 @@ class Remote(Case):
             url = self.stand_in(lambda *_: (status, {"Content-Type": "text/html"}, b"<html>"))
             self.assertIn(words, self.fail_top(url))
 
+    def test_a_later_version_of_the_protocol_is_refused(self) -> None:
+        url = self.relay(lambda _, body: (200, {}, body.replace(b'"schema":1', b'"schema":2', 1)))
+        self.assertRegex(self.fail_top(url), r"version 2 of the store's protocol.*\n.* as new as")
+
     def test_a_refusal_keeps_its_words(self) -> None:
         refusal = json.dumps({"error": {"cause": "the disk is failing", "remedy": "Replace it."}})
         message = self.fail_top(self.stand_in(lambda *_: (503, JSON, refusal.encode())))

@@ -2,9 +2,6 @@
 
 #include <jansson.h>
 
-#define STATUS_UNAUTHORIZED 401
-#define STATUS_FORBIDDEN 403
-#define STATUS_SERVER_ERROR 500
 #define REFUSAL_SIZE_LIMIT 65536
 
 #define NOT_CORECAST "Check that the URL is that of `corecast serve`, in a version like this one."
@@ -17,7 +14,7 @@ static enum error_kind kind_of_status(int status)
     if (status == HTTP_TOO_MANY_REQUESTS) {
         return ERROR_BUSY;
     }
-    bool is_of_server = status >= STATUS_SERVER_ERROR || status == STATUS_FORBIDDEN ||
+    bool is_of_server = status >= HTTP_SERVER_ERROR || status == HTTP_FORBIDDEN ||
                         status == HTTP_NOT_FOUND || status == HTTP_METHOD_NOT_ALLOWED;
     return is_of_server ? ERROR_UNAVAILABLE : ERROR_INPUT;
 }
@@ -58,7 +55,7 @@ static bool explain_status(const struct http_client *client, int status, struct 
         kind = ERROR_BUSY;
     } else if (status >= HTTP_BAD_GATEWAY && status <= HTTP_GATEWAY_TIMEOUT) {
         remedy = "Check that the server behind the proxy is up.";
-    } else if (status == STATUS_FORBIDDEN) {
+    } else if (status == HTTP_FORBIDDEN) {
         remedy = "Check the token, and the rules of any proxy before the server.";
     }
     error_set(error, remedy, "%s answered with the status %d, and not as corecast does",
@@ -78,7 +75,7 @@ bool api_call(struct http_client *client, const struct http_request *request,
     if (response->status == HTTP_OK) {
         return true;
     }
-    if (response->status == STATUS_UNAUTHORIZED) {
+    if (response->status == HTTP_UNAUTHORIZED) {
         error_set(error, "Give one that it accepts, with --token-file or in CORECAST_TOKEN.",
                   "%s %s", name,
                   http_client_has_login(client) ? "refuses the token" : "asks for a token");

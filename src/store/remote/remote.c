@@ -1,5 +1,6 @@
 #include "store/remote/remote.h"
 
+#include <inttypes.h>
 #include <pthread.h>
 #include <unistd.h>
 
@@ -65,9 +66,31 @@ static bool send_request(struct remote *remote, const char *path,
     return success;
 }
 
-// Returns what is wrong, or NULL.
-static const char *open_answer(struct answer *answer, const char *key, bool is_shipment,
-                               note_list *warnings)
+static bool check_schema(const struct http_client *client, int64_t schema, struct error *error)
+{
+    if (schema <= WIRE_SCHEMA) {
+        return schema == WIRE_SCHEMA || api_refuse_reply(client, "it isn't corecast's", error);
+    }
+    error_set(error, "Use a corecast as new as the server.",
+              "%s answers in version %" PRId64 " of the store's protocol, and this corecast reads "
+              "up to version %d",
+              http_client_name(client), schema, WIRE_SCHEMA);
+    return error_mark(error, ERROR_UNAVAILABLE);
+}
+
+static void take_warnings(const struct node *root, note_list *warnings)
+{
+    struct node notes = node_member(root, "warnings");
+    struct node note;
+    for (struct node_list items = node_items(&notes); node_list_take(&items, &note);) {
+        if (warnings != NULL && note.type == NODE_STRING) {
+            notes_add(warnings, "%s", note.string);
+        }
+    }
+}
+
+static bool open_answer(const struct http_client *client, struct answer *answer, const char *key,
+                        bool is_shipment, note_list *warnings, struct error *error)
 {
     struct text json = http_bytes_text(&answer->response.body);
     answer->bytes = json;
@@ -78,20 +101,21 @@ static const char *open_answer(struct answer *answer, const char *key, bool is_s
     struct node root;
     answer->parser = node_parser_new();
     if (node_parse(answer->parser, json.start, json.size, &root) != NULL) {
-        return text_starts_with(json, "{") ? "it is cut off, or damaged" : "it isn't corecast's";
+        return api_refuse_reply(client,
+                                text_starts_with(json, "{") ? "it is cut off, or damaged"
+                                                            : "it isn't corecast's",
+                                error);
+    }
+    if (!check_schema(client, node_member(&root, "schema").integer, error)) {
+        return false;
     }
     answer->list = node_member(&root, key);
-    if (node_member(&root, "schema").integer != WIRE_SCHEMA || answer->list.type != NODE_ARRAY) {
-        return "it isn't corecast's, or is of another version";
+    if (answer->list.type != NODE_ARRAY) {
+        return api_refuse_reply(client, "it isn't corecast's", error);
     }
-    struct node notes = node_member(&root, "warnings");
-    struct node note;
-    for (struct node_list items = node_items(&notes); node_list_take(&items, &note);) {
-        if (warnings != NULL && note.type == NODE_STRING) {
-            notes_add(warnings, "%s", note.string);
-        }
-    }
-    return is_shipment ? shipment_check(answer->bytes) : NULL;
+    take_warnings(&root, warnings);
+    const char *fault = is_shipment ? shipment_check(answer->bytes) : NULL;
+    return fault == NULL || api_refuse_reply(client, fault, error);
 }
 
 // A plain answer has its list under the read's name, and a shipment under `shipment_key`.
@@ -104,12 +128,9 @@ static bool ask(struct store *store, const char *name, const char *shipment_key,
     *answer = (struct answer){0};
     bool success = send_request(remote, path, request, &answer->response, error);
     free(path);
-    if (!success) {
-        return false;
-    }
-    const char *fault = open_answer(answer, shipment_key != NULL ? shipment_key : name,
-                                    shipment_key != NULL, request->read.warnings);
-    return fault == NULL || api_refuse_reply(remote->client, fault, error);
+    return success &&
+           open_answer(remote->client, answer, shipment_key != NULL ? shipment_key : name,
+                       shipment_key != NULL, request->read.warnings, error);
 }
 
 static bool refuse_item(struct store *store, struct error *error)

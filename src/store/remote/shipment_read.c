@@ -13,8 +13,14 @@ const char *shipment_check(struct text bytes)
         }
         const char *fault =
             envelope_read_header(text_first(bytes, ENVELOPE_HEADER_SIZE), &envelope);
-        if (fault != NULL || envelope.sequence != sequence) {
-            return fault != NULL ? fault : "a segment is missing";
+        if (fault != NULL) {
+            return fault;
+        }
+        if (envelope.version > ENVELOPE_VERSION) {
+            return "it is of a newer format than this corecast reads";
+        }
+        if (envelope.sequence != sequence) {
+            return "a segment is missing";
         }
         bytes = text_after(bytes, ENVELOPE_HEADER_SIZE);
         if (bytes.size < envelope.packed_size) {
