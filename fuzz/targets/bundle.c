@@ -24,16 +24,12 @@ static bool stream_samples(const void *bytes, struct profile *profile,
                            const struct sample_sink *sink, struct error *error)
 {
     struct bundle bundle;
-    REQUIRE(bundle_open(&bundle, *(const struct text *)bytes, &profile->dictionary));
+    REQUIRE(bundle_open(&bundle, *(const struct text *)bytes, &profile->dictionary) ==
+            SEGMENT_READ);
     struct strand strand = describe_strand(&bundle);
     struct listing listing = listing_open(&bundle.segment);
     struct pour pour = {&LINEAGE, &strand, &profile->dictionary, sink, SIZE_MAX, true, ALL_TIME};
-    ARRAY(struct portion) portions = {0};
-    size_t first = 0;
-    ARRAY_EACH (part, bundle.parts) {
-        ARRAY_PUSH(portions, (struct portion){part, rows_of_listing(&listing), first});
-        first += (size_t)part->rows;
-    }
+    portion_list portions = portions_of_bundle(&bundle, &listing);
     bool success = pour_source(&pour, portions.items, portions.count, error);
     ARRAY_FREE(portions);
     listing_close(&listing);
@@ -49,13 +45,12 @@ static void add_timelines(struct profile *profile, const struct bundle *bundle)
         .profile = profile, .range = ALL_TIME, .lineage = &LINEAGE, .strand = &strand};
     timeline_builder_add_schedules(&builder, bundle);
     struct listing listing = listing_open(&bundle->segment);
-    size_t first = 0;
-    ARRAY_EACH (part, bundle->parts) {
-        struct portion portion = {part, rows_of_listing(&listing), first};
+    portion_list portions = portions_of_bundle(bundle, &listing);
+    ARRAY_EACH (portion, portions) {
         struct error error = {0};
-        require_explained(timeline_builder_add_profile(&builder, &portion, &error), &error);
-        first += (size_t)part->rows;
+        require_explained(timeline_builder_add_profile(&builder, portion, &error), &error);
     }
+    ARRAY_FREE(portions);
     listing_close(&listing);
     timeline_builder_drop_borrowers(&builder);
     timeline_builder_end_series(&builder, &profile->warnings);
@@ -78,7 +73,7 @@ bool bundle_read_all(struct text bytes)
 {
     struct profile *profile = profile_new();
     struct bundle bundle;
-    bool is_open = bundle_open(&bundle, bytes, &profile->dictionary);
+    bool is_open = bundle_open(&bundle, bytes, &profile->dictionary) == SEGMENT_READ;
     if (is_open) {
         add_timelines(profile, &bundle);
         add_spans(profile, &bundle);

@@ -3,8 +3,10 @@
 #include <glob.h>
 #include <sqlite3.h>
 #include <unistd.h>
+#include <xxhash.h>
 
 #include "rig.h"
+#include "store/embedded/block.h"
 #include "store/embedded/inspect.h"
 
 enum harm {
@@ -137,6 +139,54 @@ static void damage_within_the_catalog_is_named_too(void **state)
     ARRAY_FREE(stored);
 }
 
+// Every block gets these bytes, and the catalog vouches for them.
+static void replace_payloads(struct text bytes)
+{
+    struct memory_stream stream;
+    FILE *out = memory_stream_open(&stream);
+    fprintf(out, "UPDATE blocks SET checksum = %lld; UPDATE payloads SET bytes = x'",
+            (long long)block_checksum(bytes));
+    for (size_t index = 0; index < bytes.size; index++) {
+        fprintf(out, "%02x", (uint8_t)bytes.start[index]);
+    }
+    fputs("'", out);
+    char *sql = memory_stream_close(&stream);
+    edit_catalog(sql);
+    free(sql);
+}
+
+static void a_block_that_is_as_it_was_written_is_never_given_up(void **state)
+{
+    (void)state;
+    specimen_list stored = specimen_make_hours(0, SPECIMEN_TIMED, 0, 1);
+    rig_reset();
+    struct store *store = rig_open();
+    rig_write(store, &stored);
+    replace_payloads(text_of("no segment"));
+    assert_int_equal(oracle_read(store, ALL_TIME, &CPU, "is damaged").total, 0);
+    rig_keep_up(store);
+
+    // Had it been set aside, it would stay damaged.
+    char newer[ENVELOPE_HEADER_SIZE] = ENVELOPE_MAGIC;
+    const size_t checked = sizeof newer - sizeof(uint32_t);
+    newer[strlen(ENVELOPE_MAGIC)] = ENVELOPE_VERSION + 1;
+    bytes_put_little_endian(newer + checked, XXH32(newer, checked, 0), sizeof(uint32_t));
+    replace_payloads((struct text){newer, sizeof newer});
+    struct store_read read = specimen_read(0, ALL_TIME, NULL);
+    struct profile *profile = profile_new();
+    struct error error;
+    assert_false(store_read_timelines(store, &read, profile, &error));
+    assert_non_null(strstr(error.cause, "of catalog.sqlite is of a newer format"));
+    struct inspection inspection;
+    assert_false(embedded_check(rig.options.folder, NULL, &inspection, &error));
+    assert_non_null(strstr(error.cause, "newer format"));
+    inspection_free(&inspection);
+    profile_free(profile);
+    ARRAY_FREE(read.series);
+    store_close(store);
+    ARRAY_FREE(stored);
+}
+
 static void a_damaged_rollup_costs_nothing(void **state)
 {
     (void)state;
@@ -209,6 +259,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(every_answer_that_lacks_a_segment_names_it),
         cmocka_unit_test(damage_within_the_catalog_is_named_too),
+        cmocka_unit_test(a_block_that_is_as_it_was_written_is_never_given_up),
         cmocka_unit_test(a_damaged_rollup_costs_nothing),
         cmocka_unit_test(a_segment_can_be_put_back),
         cmocka_unit_test(a_backup_has_what_expires_while_it_runs),

@@ -44,9 +44,9 @@ bool admission_load(struct admission *admission, struct clickhouse *store, numbe
     bool success = engine_select(&store->engine, &statement, &sql, &answer, error);
     while (answer_next(&answer)) {
         ++*find_shapes(admission, answer_id(&answer));
-        ARRAY_PUSH(admission->strands, answer_id(&answer));
+        uint64_t strand = answer_id(&answer);
+        intern_add(&admission->strands, &strand, sizeof strand);
     }
-    ids_settle(&admission->strands);
     return answer_end(&answer, success, error) &&
            (admission->shapes.count == series->count ||
             admission_count_series(store, NULL, &admission->series_count, error));
@@ -55,7 +55,9 @@ bool admission_load(struct admission *admission, struct clickhouse *store, numbe
 bool admission_admit(struct admission *admission, struct clickhouse *store,
                      const struct entry *entry, struct error *error)
 {
-    if (entry->strand.rows.count == 0 || ids_have(&admission->strands, entry->facts.strand)) {
+    uint64_t strand = entry->facts.strand;
+    if (entry->strand.rows.count == 0 ||
+        intern_find(&admission->strands, &strand, sizeof strand) != NO_ID) {
         return true;
     }
     uint64_t *shapes = find_shapes(admission, entry->series);
@@ -68,14 +70,13 @@ bool admission_admit(struct admission *admission, struct clickhouse *store,
     if (++*shapes == 1) {
         store->counts.series = (int64_t)++admission->series_count;
     }
-    ARRAY_PUSH(admission->strands, entry->facts.strand);
-    ids_settle(&admission->strands);
+    intern_add(&admission->strands, &strand, sizeof strand);
     return true;
 }
 
 void admission_free(struct admission *admission)
 {
-    ARRAY_FREE(admission->strands);
+    intern_free(&admission->strands);
     intern_free(&admission->series);
     ARRAY_FREE(admission->shapes);
 }

@@ -5,8 +5,8 @@
 #include "store/clickhouse/entry.h"
 
 struct admission {
-    size_t series_count; // in the store; counted only if the group brings a new one
-    number_list strands; // those of the group's series, sorted
+    size_t series_count;         // in the store; counted only if the group brings a new one
+    struct intern_table strands; // those of the group's series
     struct intern_table series;
     number_list shapes; // how many each of `series` has
 };

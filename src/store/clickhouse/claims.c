@@ -21,12 +21,8 @@ static bool write_claim(struct clickhouse *store, const struct shared_task *task
                         struct error *error)
 {
     int64_t now = store->options.clock();
-    const uint64_t numbers[] = {task->key[0], task->key[1], now / DAY,
-                                task->owner,  now + lease,  state};
     byte_list row = {0};
-    for (size_t index = 0; index < COUNT_OF(numbers); index++) {
-        row_add_number(&row, numbers[index]);
-    }
+    ROW_ADD_COLUMNS(&row, task->key[0], task->key[1], now / DAY, task->owner, now + lease, state);
     row_add_text(&row, text_of(result));
     bool success = engine_insert(&store->engine, "claims", row, error);
     ARRAY_FREE(row);

@@ -1,29 +1,15 @@
 #include "store/clickhouse/cover.h"
 
-void hour_set_add(struct hour_set *set, const struct hour_census *census)
+static void add_hour(struct hour_set *set, const struct hour_census *census)
 {
-    const struct member *member = census->member;
-    selection_add_hour(&set->selection, member->service, member->id, census->hour);
-    ARRAY_PUSH(set->slots, slot_of(member->id, census->hour));
-}
-
-void hour_set_write(sql_text *sql, struct hour_set *set)
-{
-    selection_write_hours(sql, &set->selection);
-    sql_add_ids(sql, "slot IN", &set->slots);
-}
-
-void hour_set_free(struct hour_set *set)
-{
-    selection_free(&set->selection);
-    ARRAY_FREE(set->slots);
+    hour_set_add(set, census->member->service, census->member->id, census->hour);
 }
 
 void cover_add_rollup(struct cover *cover, const struct hour_census *census)
 {
-    hour_set_add(&cover->rolled, census);
+    add_hour(&cover->rolled, census);
     if (census->uploads.uploads > 0 && !census_agrees(census)) {
-        hour_set_add(&cover->mixed, census);
+        add_hour(&cover->mixed, census);
     }
 }
 
@@ -31,7 +17,7 @@ void cover_add_uploads(struct cover *cover, const struct hour_census *census, bo
 {
     ARRAY_PUSH(cover->unrolled, slot_of(census->member->id, census->hour));
     if (are_needed) {
-        hour_set_add(&cover->raw, census);
+        add_hour(&cover->raw, census);
     }
 }
 

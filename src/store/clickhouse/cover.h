@@ -5,15 +5,6 @@
 #include "store/clickhouse/census.h"
 #include "store/clickhouse/pages.h"
 
-struct hour_set {
-    struct selection selection;
-    number_list slots;
-};
-
-void hour_set_add(struct hour_set *set, const struct hour_census *census);
-void hour_set_write(sql_text *sql, struct hour_set *set); // as a PREWHERE
-void hour_set_free(struct hour_set *set);
-
 // All zeroes is empty.
 struct cover {
     struct hour_set rolled;

@@ -1,6 +1,7 @@
 #include "store/clickhouse/entry.h"
 
 #include "store/clickhouse/sample_columns.h"
+#include "store/clickhouse/table_rows.h"
 #include "store/common/span_picker.h"
 
 #define USUAL_OVERHEAD 2048 // of a row
@@ -12,7 +13,6 @@ static struct row_facts describe_row(const struct manifest *manifest, uint64_t s
     const struct upload *upload = manifest->upload;
     const struct part *part = &manifest->parts[KIND_SAMPLES];
     uint64_t strand = strand_id(series, manifest->shape);
-    bool has_spans = upload->spans != NULL && upload->spans->spans.count > 0;
     return (struct row_facts){
         .service = service_hash(labels_get(&upload->labels, LABEL_SERVICE)),
         .strand = strand,
@@ -24,7 +24,8 @@ static struct row_facts describe_row(const struct manifest *manifest, uint64_t s
         .length = part->span - part->gaps,
         .extent = manifest->extent,
         .flags = (uint64_t)part->flags | (upload->samples != NULL ? ROW_HAS_SAMPLES : 0) |
-                 (manifest->has_stretch ? ROW_HAS_STRETCH : 0) | (has_spans ? ROW_HAS_SPANS : 0),
+                 (manifest->has_stretch ? ROW_HAS_STRETCH : 0) |
+                 (upload_has_spans(upload) ? ROW_HAS_SPANS : 0),
         .cpus = part->cpus,
         .requests = part->requests,
         .millicores = part->millicores,
@@ -75,9 +76,7 @@ static void add_times_and_links(struct entry *entry, const struct sample_table *
         row_add_count(out, row->link != 0 ? sizeof(struct span_link) : 0);
         if (row->link != 0) {
             const struct span_link *link = sample_table_link(table, row->link);
-            row_add_number(out, link->trace_id[0]);
-            row_add_number(out, link->trace_id[1]);
-            row_add_number(out, link->span_id);
+            ROW_ADD_COLUMNS(out, link->trace_id[0], link->trace_id[1], link->span_id);
         }
     }
 }
@@ -110,10 +109,10 @@ static void add_callers(struct entry *entry, const struct span_set *spans)
 }
 
 // Rounded up to a power of two, so that it seldom changes.
-static uint64_t round_reach(int64_t reach)
+static int64_t round_reach(int64_t reach)
 {
-    uint64_t rounded = reach > 0;
-    while (rounded < (uint64_t)reach) {
+    int64_t rounded = reach > 0;
+    while (rounded < reach) {
         rounded *= 2;
     }
     return rounded;
@@ -128,26 +127,21 @@ static bool note_novelty(struct novelties *novelties, const struct clickhouse *s
     return is_new;
 }
 
-static void add_new_facets(byte_list *names, byte_list *values, struct entry *entry,
-                           const struct clickhouse *store, struct text facets)
+// Free them.
+static byte_list find_new_facets(struct entry *entry, const struct clickhouse *store,
+                                 struct text facets)
 {
     uint64_t seed = hash_number((uint64_t)entry->facts.born, entry->facts.strand);
-    ARRAY(const char *) found = {0};
+    byte_list found = {0};
     while (facets.size > 0) {
         const char *name = words_take(&facets);
         words_take(&facets);
         struct text pair = {name, (size_t)(facets.start - name)};
         if (note_novelty(&entry->strand, store, hash_text(pair, seed))) {
-            ARRAY_PUSH(found, name);
+            bytes_append(&found, pair.start, pair.size);
         }
     }
-    row_add_count(names, found.count);
-    row_add_count(values, found.count);
-    ARRAY_EACH (name, found) {
-        row_add_text(names, text_of(*name));
-        row_add_text(values, text_of(*name + strlen(*name) + 1));
-    }
-    ARRAY_FREE(found);
+    return found;
 }
 
 // There is a row only if it tells something new.
@@ -155,31 +149,29 @@ static void add_strand(struct entry *entry, const struct clickhouse *store,
                        const struct manifest *manifest)
 {
     const struct row_facts *facts = &entry->facts;
-    uint64_t early = round_reach(facts->interval.start - facts->extent.start);
-    uint64_t late = round_reach(facts->extent.end - facts->interval.start);
-    uint64_t flags = facts->flags & (ROW_HAS_STRETCH | ROW_HAS_SPANS);
-    const uint64_t news[] = {facts->strand, facts->born, early, late, flags};
-    note_novelty(&entry->strand, store, XXH3_64bits(news, sizeof news));
-    byte_list names = {0};
-    byte_list values = {0};
-    add_new_facets(&names, &values, entry, store, text_of_bytes(manifest->facets));
+    byte_list facets = find_new_facets(entry, store, text_of_bytes(manifest->facets));
+    struct strand_news news = {
+        .service = facts->service,
+        .series = entry->series,
+        .strand = facts->strand,
+        .born = facts->born,
+        .seen = facts->written,
+        .early = round_reach(facts->interval.start - facts->extent.start),
+        .late = round_reach(facts->extent.end - facts->interval.start),
+        .flags = facts->flags & (ROW_HAS_STRETCH | ROW_HAS_SPANS),
+        .labels = text_of_bytes(manifest->labels),
+        .shape = text_of_bytes(manifest->shape),
+        .facets = text_of_bytes(facets),
+    };
+    const uint64_t key[] = {news.strand, news.born, news.early, news.late, news.flags};
+    note_novelty(&entry->strand, store, XXH3_64bits(key, sizeof key));
     if (entry->strand.marks.count > 0) {
-        byte_list *row = &entry->strand.rows;
-        const uint64_t numbers[] = {facts->service, entry->series, facts->strand, facts->born,
-                                    facts->written, early,         late,          flags};
-        for (size_t index = 0; index < COUNT_OF(numbers); index++) {
-            row_add_number(row, numbers[index]);
-        }
-        row_add_text(row, text_of_bytes(manifest->labels));
-        row_add_text(row, text_of_bytes(manifest->shape));
-        bytes_append(row, names.items, names.count);
-        bytes_append(row, values.items, values.count);
-        while (entry->strand.ends.count < entry->strand.marks.count) {
-            ARRAY_PUSH(entry->strand.ends, row->count);
-        }
+        row_add_strand(&entry->strand.rows, &news);
     }
-    ARRAY_FREE(names);
-    ARRAY_FREE(values);
+    while (entry->strand.ends.count < entry->strand.marks.count) {
+        ARRAY_PUSH(entry->strand.ends, entry->strand.rows.count);
+    }
+    ARRAY_FREE(facets);
 }
 
 static bool check_facets(const struct manifest *manifest, struct error *error)

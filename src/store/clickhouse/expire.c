@@ -1,8 +1,8 @@
 // Retention drops whole days, by when their rows were born. Nothing is written to a past day but
 // rollups, so nothing new goes with one. What refers to a row goes before it.
 #include "store/clickhouse/keeper.h"
-#include "store/clickhouse/policy.h"
 #include "store/clickhouse/schema.h"
+#include "store/clickhouse/table_rows.h"
 
 #define CLAIMS_RETENTION (2 * DAY)
 #define CLOCK_MARGIN HOUR // a server whose clock is behind by more may write to a day that has gone
@@ -47,9 +47,8 @@ static bool note_losses(struct keeping *keeping, int64_t day)
     bool success = engine_select(engine, &statement, &sql, &answer, keeping->error);
     byte_list rows = {0};
     while (answer_next(&answer)) {
-        for (int column = 0; column < 3; column++) {
-            row_add_number(&rows, answer_id(&answer));
-        }
+        uint64_t service = answer_id(&answer);
+        row_add_loss(&rows, service, answer_interval(&answer));
     }
     success = answer_end(&answer, success, keeping->error) &&
               engine_insert(engine, "losses", rows, keeping->error);
@@ -76,10 +75,7 @@ static bool drop_days(struct keeping *keeping, const char *table, int64_t retent
 
 bool keeping_expire(struct keeping *keeping)
 {
-    struct policy policy;
-    if (!policy_read(keeping->store, &keeping->progress, &policy, keeping->error)) {
-        return false;
-    }
+    struct policy policy = keeping->policy;
     // The day more is for reads under way, and for a midnight that passes meanwhile.
     int64_t dictionaries = MAXIMUM(policy.retention, CLOCK_MARGIN) + DAY;
     return drop_days(keeping, "uploads", policy.timeline_retention, roll_up_day) &&

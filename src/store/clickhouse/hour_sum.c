@@ -130,6 +130,45 @@ void hour_sum_add_upload(struct hour_sum *sum, const struct stored_upload *uploa
     }
 }
 
+static void take_rollup(struct hour_sum *sum, struct reading *reading, struct answer *answer)
+{
+    struct row_facts facts;
+    const struct member *member = answer_take_facts(reading, answer, &facts);
+    if (member == NULL) {
+        return;
+    }
+    struct stored_samples samples = answer_take_samples(answer, member, HEAD_ENTRIES);
+    numbers_append(&sum->ids, answer_numbers(answer));
+    numbers_append(&sum->starts, answer_numbers(answer));
+    numbers_append(&sum->lengths, answer_numbers(answer));
+    if (answer_count(answer) != sum->totals.count || samples.amounts.count != sum->totals.count) {
+        answer_refuse(answer);
+    }
+    ARRAY_EACH (totals, sum->totals) {
+        numbers_append(totals, answer_numbers(answer));
+    }
+    if (!answer->cursor.failed) {
+        hour_sum_add(sum, &facts, &samples);
+    }
+    ARRAY_FREE(samples.amounts);
+}
+
+bool hour_sum_fetch(struct hour_sum *sum, struct reading *reading, const struct row_facts *facts)
+{
+    sql_text sql = {0};
+    sql_add(&sql,
+            "SELECT " COLUMNS_OF_FACTS ", " COLUMNS_OF_SAMPLES
+            ", ids, starts, lengths, totals" ROW_END " FROM rollups PREWHERE service = %" PRIu64
+            " AND strand = %" PRIu64 " AND hour = %" PRId64 " ORDER BY members DESC LIMIT 1",
+            facts->service, facts->strand, facts->hour);
+    struct answer answer;
+    bool success = reading_select(reading, STATEMENT_READ_ARRAYS, &sql, &answer);
+    while (answer_next(&answer)) {
+        take_rollup(sum, reading, &answer);
+    }
+    return answer_end(&answer, success, reading->error);
+}
+
 void hour_sum_write(byte_list *rows, const struct hour_sum *sum)
 {
     sample_columns_write(rows, &sum->facts, &sum->sums);

@@ -27,7 +27,7 @@ void hour_sum_add(struct hour_sum *sum, const struct row_facts *facts,
 // The same, and lists the upload.
 void hour_sum_add_upload(struct hour_sum *sum, const struct stored_upload *upload);
 
-// In roll_up.c. Adds the stored rollup of the facts' strand and hour, and lists its uploads.
+// Adds the stored rollup of the facts' strand and hour, and lists its uploads.
 bool hour_sum_fetch(struct hour_sum *sum, struct reading *reading, const struct row_facts *facts);
 
 void hour_sum_write(byte_list *rows, const struct hour_sum *sum);

@@ -5,7 +5,7 @@
 #include "base/calendar.h"
 #include "store/clickhouse/admission.h"
 #include "store/clickhouse/claims.h"
-#include "store/clickhouse/policy.h"
+#include "store/clickhouse/schema.h"
 
 #define ROUND_LENGTH (600 * SECOND)
 #define FIRST_PAUSE (5 * SECOND)
@@ -37,16 +37,19 @@ static bool expire(void *keeping)
     return keeping_expire(keeping);
 }
 
+// A newer corecast's rows may refer to what this one would drop, so upkeep is then left to it.
 static bool do_round(struct keeping *keeping)
 {
-    int64_t today = keeping->store->options.clock() / DAY;
+    struct clickhouse *store = keeping->store;
+    int64_t today = store->options.clock() / DAY;
     // Whatever the rounds miss is rolled up before it expires.
     struct interval days = {keeping->round == 0 ? 0 : today - 1, today + 1};
     size_t series = 0;
-    struct policy policy;
-    return policy_read(keeping->store, &keeping->progress, &policy, keeping->error) &&
-           admission_count_series(keeping->store, &keeping->progress, &series, keeping->error) &&
-           keeping_roll_up(keeping, days, true) && keeping_share(keeping, 0, expire, keeping);
+    return schema_check(&store->engine, &keeping->progress, keeping->error) &&
+           admission_count_series(store, &keeping->progress, &series, keeping->error) &&
+           keeping_roll_up(keeping, days, true) &&
+           policy_read(store, &keeping->progress, &keeping->policy, keeping->error) &&
+           keeping_share(keeping, 0, expire, keeping);
 }
 
 bool clickhouse_keep_up(struct store *store, struct error *error)

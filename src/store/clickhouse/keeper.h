@@ -1,12 +1,13 @@
 // Upkeep. Any number of servers may do the same step at once, so claims only spare them the work.
 #pragma once
 
-#include "store/clickhouse/state.h"
+#include "store/clickhouse/policy.h"
 
 struct keeping {
     struct clickhouse *store;
     struct progress progress;
-    int64_t round; // names the claims; 0 makes none
+    int64_t round;        // names the claims; 0 makes none
+    struct policy policy; // as read just before retention
     struct error *error;
 };
 

@@ -49,15 +49,6 @@ static void take_frame(struct lexicon *lexicon, struct word *word, struct cursor
     word->own = dictionary_add_frame(lexicon->dictionary, &frame);
 }
 
-static bool is_kept(const struct lexicon *lexicon, uint32_t key)
-{
-    bool is_named = lexicon->kept_keys == NULL;
-    for (size_t index = 0; !is_named && index < lexicon->kept_keys->count; index++) {
-        is_named = lexicon->kept_keys->items[index] == key;
-    }
-    return is_named;
-}
-
 static void take_labels(struct lexicon *lexicon, struct word *word, struct cursor *spelling)
 {
     word->first = (uint32_t)lexicon->labels.count;
@@ -68,7 +59,7 @@ static void take_labels(struct lexicon *lexicon, struct word *word, struct curso
         } else {
             label.text = take_string(lexicon, spelling);
         }
-        if (is_kept(lexicon, label.key)) {
+        if (lexicon->kept_keys == NULL || keys_have(lexicon->kept_keys, label.key)) {
             ARRAY_PUSH(lexicon->labels, label);
             word->count++;
         }

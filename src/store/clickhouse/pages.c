@@ -31,33 +31,20 @@ bool stubs_list(struct reading *reading, sql_text *test, stub_list *stubs)
     return answer_end(&answer, success, reading->error);
 }
 
-static struct selection select_stubs(const struct stub *stubs, size_t count)
-{
-    struct selection selection = {0};
-    for (const struct stub *stub = stubs; stub < stubs + count; stub++) {
-        selection_add(&selection, stub->member->service, stub->member->id,
-                      (struct interval){stub->start, stub->start + 1});
-    }
-    return selection;
-}
-
 bool stubs_drop_rolled(struct reading *reading, stub_list *stubs, number_list *rolled_slots)
 {
     if (stubs->count == 0) {
         return true;
     }
-    number_list slots = {0};
+    struct hour_set hours = {0};
     ARRAY_EACH (stub, *stubs) {
-        ARRAY_PUSH(slots, slot_of(stub->member->id, stub->start / HOUR));
+        hour_set_add(&hours, stub->member->service, stub->member->id, stub->start / HOUR);
     }
-    ids_settle(&slots);
-    struct selection selection = select_stubs(stubs->items, stubs->count);
+    ids_settle(&hours.slots);
     sql_text sql = {0};
     sql_add(&sql, "SELECT slot, ids" ROW_END " FROM rollups FINAL");
-    selection_write_hours(&sql, &selection);
-    sql_add_ids(&sql, "slot IN", &slots);
-    selection_free(&selection);
-    ARRAY_FREE(slots);
+    hour_set_write(&sql, &hours);
+    hour_set_free(&hours);
 
     struct answer answer;
     bool success = reading_select(reading, STATEMENT_READ_ARRAYS, &sql, &answer);
@@ -176,13 +163,15 @@ static sql_text write_page(const struct reading *reading, const struct stub *stu
     }
     free(cut);
     sql_add(&sql, ", %s" ROW_END " FROM uploads", walk->segment != NULL ? walk->segment : "''");
-    struct selection selection = select_stubs(stubs, count);
+    struct selection selection = {0};
+    number_list ids = {0};
+    for (const struct stub *stub = stubs; stub < stubs + count; stub++) {
+        selection_add(&selection, stub->member->service, stub->member->id,
+                      (struct interval){stub->start, stub->start + 1});
+        ARRAY_PUSH(ids, stub->id);
+    }
     selection_write_starts(&sql, &selection);
     selection_free(&selection);
-    number_list ids = {0};
-    for (size_t index = 0; index < count; index++) {
-        ARRAY_PUSH(ids, stubs[index].id);
-    }
     sql_add_ids(&sql, "id IN", &ids);
     ARRAY_FREE(ids);
     return sql;
@@ -266,10 +255,17 @@ bool pages_walk(struct reading *reading, const stub_list *stubs, const struct pa
 bool stored_upload_open(const struct stored_upload *upload, struct dictionary *dictionary,
                         struct bundle *bundle, struct error *error)
 {
-    if (bundle_open(bundle, upload->segment, dictionary)) {
+    enum segment_status status = bundle_open(bundle, upload->segment, dictionary);
+    if (status == SEGMENT_READ) {
         return true;
     }
-    error_set(error, "Ask for a range without it.", "the upload to %s at %s is damaged",
-              upload->member->lineage->name, units_format_time(upload->facts.interval.start).text);
+    char *name = memory_format("the upload to %s at %s", upload->member->lineage->name,
+                               units_format_time(upload->facts.interval.start).text);
+    if (status == SEGMENT_TOO_NEW) {
+        bundle_refuse_newer(name, error);
+    } else {
+        error_set(error, "Ask for a range without it.", "%s is damaged", name);
+    }
+    free(name);
     return error_mark(error, ERROR_UNAVAILABLE);
 }

@@ -54,9 +54,8 @@ bool policy_declare(struct clickhouse *store, struct error *error)
     byte_list row = {0};
     if (is_change(given->retention, found.latest.retention) ||
         is_change(given->timeline_retention, found.latest.timeline_retention)) {
-        row_add_number(&row, (uint64_t)MAXIMUM(given->clock(), found.written + 1));
-        row_add_number(&row, (uint64_t)given->retention);
-        row_add_number(&row, (uint64_t)given->timeline_retention);
+        int64_t written = MAXIMUM(given->clock(), found.written + 1);
+        ROW_ADD_COLUMNS(&row, written, given->retention, given->timeline_retention);
     }
     success = success && engine_insert(&store->engine, "policies", row, error);
     ARRAY_FREE(row);

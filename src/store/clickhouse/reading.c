@@ -180,12 +180,11 @@ const struct member *reading_take_member(const struct reading *reading, struct a
     return member;
 }
 
-member_list reading_list_members(const struct reading *reading, uint64_t flags)
+member_list reading_list_members(const struct reading *reading, uint64_t flag)
 {
     member_list members = {0};
     ARRAY_EACH (member, reading->members) {
-        if (flags == 0 || ((flags & ROW_HAS_STRETCH) && member->lineage->has_timelines) ||
-            ((flags & ROW_HAS_SPANS) && member->lineage->has_spans)) {
+        if (flag == ROW_HAS_SPANS ? member->lineage->has_spans : member->lineage->has_timelines) {
             ARRAY_PUSH(members, member);
         }
     }

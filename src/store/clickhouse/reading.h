@@ -49,8 +49,8 @@ number_list reading_list_services(const struct reading *reading);
 // Takes a strand's id. If it is no member's, the answer is refused and it gives NULL.
 const struct member *reading_take_member(const struct reading *reading, struct answer *answer);
 
-// Those whose series have any of these flags, or all for 0. Free the list.
-member_list reading_list_members(const struct reading *reading, uint64_t flags);
+// Those whose series have ROW_HAS_STRETCH, or ROW_HAS_SPANS. Free the list.
+member_list reading_list_members(const struct reading *reading, uint64_t flag);
 
 // The uploads of these members that may reach into the range. Free it.
 struct selection members_select(const member_list *members, struct interval range);

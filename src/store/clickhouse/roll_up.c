@@ -1,6 +1,6 @@
 // A new rollup is the old one, if there is one, and the uploads that it lacks. It lists them all,
 // and replaces any that lists fewer. So none is counted twice, whoever makes it, and however often.
-#include "store/clickhouse/cover.h"
+#include "store/clickhouse/census.h"
 #include "store/clickhouse/hour_sum.h"
 #include "store/clickhouse/keeper.h"
 
@@ -44,45 +44,6 @@ static bool end_hour(struct rolling *rolling)
     rolling->held.count = 0;
     rolling->added = 0;
     return rolling->rows.count < INSERT_SIZE || flush_rows(rolling);
-}
-
-static void take_rollup(struct hour_sum *sum, struct reading *reading, struct answer *answer)
-{
-    struct row_facts facts;
-    const struct member *member = answer_take_facts(reading, answer, &facts);
-    if (member == NULL) {
-        return;
-    }
-    struct stored_samples samples = answer_take_samples(answer, member, HEAD_ENTRIES);
-    numbers_append(&sum->ids, answer_numbers(answer));
-    numbers_append(&sum->starts, answer_numbers(answer));
-    numbers_append(&sum->lengths, answer_numbers(answer));
-    if (answer_count(answer) != sum->totals.count || samples.amounts.count != sum->totals.count) {
-        answer_refuse(answer);
-    }
-    ARRAY_EACH (totals, sum->totals) {
-        numbers_append(totals, answer_numbers(answer));
-    }
-    if (!answer->cursor.failed) {
-        hour_sum_add(sum, &facts, &samples);
-    }
-    ARRAY_FREE(samples.amounts);
-}
-
-bool hour_sum_fetch(struct hour_sum *sum, struct reading *reading, const struct row_facts *facts)
-{
-    sql_text sql = {0};
-    sql_add(&sql,
-            "SELECT " COLUMNS_OF_FACTS ", " COLUMNS_OF_SAMPLES
-            ", ids, starts, lengths, totals" ROW_END " FROM rollups PREWHERE service = %" PRIu64
-            " AND strand = %" PRIu64 " AND hour = %" PRId64 " ORDER BY members DESC LIMIT 1",
-            facts->service, facts->strand, facts->hour);
-    struct answer answer;
-    bool success = reading_select(reading, STATEMENT_READ_ARRAYS, &sql, &answer);
-    while (answer_next(&answer)) {
-        take_rollup(sum, reading, &answer);
-    }
-    return answer_end(&answer, success, reading->error);
 }
 
 static bool begin_hour(struct rolling *rolling, const struct stored_upload *upload)
@@ -154,7 +115,7 @@ static bool roll_stale(struct rolling *rolling)
         for (int64_t uploads = 0; next < rolling->stale.count && uploads < UPLOADS_AT_ONCE;
              next++) {
             const struct hour_census *census = &rolling->stale.items[next];
-            hour_set_add(&hours, census);
+            hour_set_add(&hours, census->member->service, census->member->id, census->hour);
             uploads += census->uploads.uploads;
         }
         success = roll_hours(rolling, &hours);

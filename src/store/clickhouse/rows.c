@@ -1,5 +1,12 @@
 #include "store/clickhouse/rows.h"
 
+void row_add_columns(byte_list *row, const uint64_t *numbers, size_t count)
+{
+    for (size_t index = 0; index < count; index++) {
+        row_add_number(row, numbers[index]);
+    }
+}
+
 void row_add_count(byte_list *row, size_t count)
 {
     bytes_append_varint(row, count);
@@ -14,9 +21,7 @@ void row_add_text(byte_list *row, struct text text)
 void row_add_numbers(byte_list *row, const void *numbers, size_t count)
 {
     row_add_count(row, count);
-    for (size_t index = 0; index < count; index++) {
-        row_add_number(row, ((const uint64_t *)numbers)[index]);
-    }
+    row_add_columns(row, numbers, count);
 }
 
 void numbers_append(number_list *list, struct numbers numbers)

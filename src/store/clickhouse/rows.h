@@ -21,6 +21,12 @@ static inline void row_add_number(byte_list *row, uint64_t number)
     row->count += sizeof number;
 }
 
+// Numbers that are each a column of their own.
+void row_add_columns(byte_list *row, const uint64_t *numbers, size_t count);
+#define ROW_ADD_COLUMNS(row, ...)                                                                  \
+    row_add_columns(row, (const uint64_t[]){__VA_ARGS__},                                          \
+                    sizeof((const uint64_t[]){__VA_ARGS__}) / sizeof(uint64_t))
+
 void row_add_count(byte_list *row, size_t count); // what starts an array
 void row_add_text(byte_list *row, struct text text);
 void row_add_numbers(byte_list *row, const void *numbers, size_t count);

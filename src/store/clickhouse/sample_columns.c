@@ -51,28 +51,17 @@ static void add_column(byte_list *row, uint64_t first, uint64_t second, const nu
     row_add_count(row, HEAD_ENTRIES + rest->count);
     row_add_number(row, first);
     row_add_number(row, second);
-    ARRAY_EACH (number, *rest) {
-        row_add_number(row, *number);
-    }
+    row_add_columns(row, rest->items, rest->count);
 }
 
 void sample_columns_write(byte_list *row, const struct row_facts *facts,
                           const struct sample_columns *columns)
 {
-    const uint64_t numbers[] = {
-        facts->service,      facts->strand,
-        facts->hour,         slot_of(facts->strand, facts->hour),
-        facts->id,           facts->born,
-        facts->written,      facts->interval.start,
-        facts->interval.end, facts->length,
-        facts->extent.start, facts->extent.end,
-        facts->flags,        facts->cpus,
-        facts->requests,     facts->millicores,
-        facts->uploads,      find_magnitude(facts, columns),
-    };
-    for (size_t index = 0; index < COUNT_OF(numbers); index++) {
-        row_add_number(row, numbers[index]);
-    }
+    ROW_ADD_COLUMNS(row, facts->service, facts->strand, facts->hour,
+                    slot_of(facts->strand, facts->hour), facts->id, facts->born, facts->written,
+                    facts->interval.start, facts->interval.end, facts->length, facts->extent.start,
+                    facts->extent.end, facts->flags, facts->cpus, facts->requests,
+                    facts->millicores, facts->uploads, find_magnitude(facts, columns));
     add_column(row, facts->requests > 0 ? HEAD_LENGTH : HEAD_LENGTH_ALONE, HEAD_UPLOADS,
                &columns->stacks);
     add_column(row, 0, 0, &columns->labels);

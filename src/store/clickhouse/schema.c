@@ -5,9 +5,20 @@
 #include "base/units.h"
 #include "store/clickhouse/tables.h"
 
+#define SCHEMA_VERSION 1
 #define FIRST_CURRENT_VERSION 22 // it has codecs, and can sync its files
 #define ATTEMPTS 5
 #define PAUSE (200 * MILLISECOND)
+
+struct table {
+    const char *name;
+    const char *columns; // an @ stands where a current ClickHouse gets a codec
+    const char *version; // of rows with one key, the highest stays; NULL keeps them all
+    const char *partition;
+    const char *order;
+    const char *sharding; // rows with one key must meet
+    int granularity;
+};
 
 static const struct table TABLES[] = {
     // One row is one whole upload, so it is stored whole or not at all, and a repeat replaces it.
@@ -194,11 +205,12 @@ static bool check_version(const struct engine *engine, int64_t version, struct t
 }
 
 // The version is 0 where there are no tables yet.
-static bool find_version(struct engine *engine, int64_t *version, struct error *error)
+static bool find_version(struct engine *engine, const struct progress *progress, int64_t *version,
+                         struct error *error)
 {
     sql_text sql = {0};
     sql_add(&sql, "SELECT version, cluster_name, weights" ROW_END " FROM versions");
-    struct statement statement = {.kind = STATEMENT_GLANCE};
+    struct statement statement = {STATEMENT_GLANCE, .progress = progress};
     struct answer answer;
     bool success = engine_select(engine, &statement, &sql, &answer, error) ||
                    statement.fault == FAULT_UNKNOWN_DATABASE ||
@@ -236,7 +248,7 @@ static bool migrate(struct engine *engine, struct error *error)
     add_name(&sql, engine, NULL, false);
     int64_t version = 0;
     bool success = define(engine, &sql, NULL, error) && create_table(engine, &VERSIONS, error) &&
-                   find_version(engine, &version, error);
+                   find_version(engine, NULL, &version, error);
     for (size_t index = 0; success && index < COUNT_OF(TABLES); index++) {
         success = create_table(engine, &TABLES[index], error);
     }
@@ -257,7 +269,7 @@ bool schema_prepare(struct engine *engine, struct error *error)
     // Two servers that make one table at once may both fail, and then find it made.
     for (int attempt = 1;; attempt++) {
         int64_t version = 0;
-        if (find_version(engine, &version, error) &&
+        if (find_version(engine, NULL, &version, error) &&
             ((version == SCHEMA_VERSION && !has_new_replica(engine)) || migrate(engine, error))) {
             engine->failures = 0;
             return true;
@@ -267,6 +279,12 @@ bool schema_prepare(struct engine *engine, struct error *error)
         }
         usleep(attempt * PAUSE / MICROSECOND);
     }
+}
+
+bool schema_check(struct engine *engine, const struct progress *progress, struct error *error)
+{
+    int64_t version = 0;
+    return find_version(engine, progress, &version, error);
 }
 
 bool schema_drop_day(struct engine *engine, const char *table, int64_t day,

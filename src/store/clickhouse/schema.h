@@ -2,9 +2,12 @@
 
 #include "store/clickhouse/engine.h"
 
-// Brings the database to SCHEMA_VERSION. Any number of servers may do so at once. One that is
-// newer, or was made for another cluster, is refused unchanged.
+// Brings the database to this version's tables. Any number of servers may do so at once. One that
+// is newer, or was made for another cluster, is refused unchanged.
 bool schema_prepare(struct engine *engine, struct error *error);
+
+// Fails if a newer corecast has migrated the database since.
+bool schema_check(struct engine *engine, const struct progress *progress, struct error *error);
 
 // Drops one day of a table, on every node.
 bool schema_drop_day(struct engine *engine, const char *table, int64_t day,

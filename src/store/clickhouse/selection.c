@@ -1,5 +1,6 @@
 #include "store/clickhouse/selection.h"
 
+#include "store/clickhouse/tables.h"
 #include "store/common/strand.h"
 
 void selection_add(struct selection *selection, uint64_t service, uint64_t strand,
@@ -11,12 +12,6 @@ void selection_add(struct selection *selection, uint64_t service, uint64_t stran
         ARRAY_PUSH(selection->services, service);
         ARRAY_PUSH(selection->strands, strand);
     }
-}
-
-void selection_add_hour(struct selection *selection, uint64_t service, uint64_t strand,
-                        int64_t hour)
-{
-    selection_add(selection, service, strand, (struct interval){hour * HOUR, (hour + 1) * HOUR});
 }
 
 void selection_free(struct selection *selection)
@@ -40,6 +35,25 @@ void selection_write_starts(sql_text *sql, struct selection *selection)
     selection_write_hours(sql, selection);
     sql_add(sql, " AND start >= %" PRId64 " AND start < %" PRId64, selection->starts.start,
             selection->starts.end);
+}
+
+void hour_set_add(struct hour_set *set, uint64_t service, uint64_t strand, int64_t hour)
+{
+    selection_add(&set->selection, service, strand,
+                  (struct interval){hour * HOUR, (hour + 1) * HOUR});
+    ARRAY_PUSH(set->slots, slot_of(strand, hour));
+}
+
+void hour_set_write(sql_text *sql, struct hour_set *set)
+{
+    selection_write_hours(sql, &set->selection);
+    sql_add_ids(sql, "slot IN", &set->slots);
+}
+
+void hour_set_free(struct hour_set *set)
+{
+    selection_free(&set->selection);
+    ARRAY_FREE(set->slots);
 }
 
 struct condition condition_inside(struct interval range)

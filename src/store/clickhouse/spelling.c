@@ -63,9 +63,7 @@ static bool offer(struct speller *speller, uint64_t id)
         return false;
     }
     byte_list *rows = &speller->novelties->rows;
-    row_add_number(rows, speller->service);
-    row_add_number(rows, id);
-    row_add_number(rows, (uint64_t)speller->born);
+    ROW_ADD_COLUMNS(rows, speller->service, id, speller->born);
     row_add_text(rows, text_of_bytes(speller->spelling));
     ARRAY_PUSH(speller->novelties->marks, mark);
     ARRAY_PUSH(speller->novelties->ends, rows->count);

@@ -56,16 +56,6 @@ struct row_facts {
     int64_t uploads;
 };
 
-struct table {
-    const char *name;
-    const char *columns; // an @ stands where a current ClickHouse gets a codec
-    const char *version; // of rows with one key, the highest stays; NULL keeps them all
-    const char *partition;
-    const char *order;
-    const char *sharding; // rows with one key must meet
-    int granularity;
-};
-
 #define SCHEMA_VERSION 1
 
 static inline uint64_t slot_of(uint64_t strand, int64_t hour)

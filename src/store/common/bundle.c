@@ -4,6 +4,7 @@
 
 #include "formats/corecast/table_bytes.h"
 #include "store/common/times.h"
+#include "store/common/words.h"
 
 #define PARTS_TAG 64
 #define PART_COLUMNS (sizeof(struct part) / sizeof(int64_t))
@@ -120,28 +121,35 @@ int64_t part_length_in(const struct part *part, struct interval range)
                      length * (range.start - part->start) / part->span);
 }
 
-static bool read_parts(struct cursor *body, uint64_t allowance, part_list *parts)
+static enum segment_status read_parts_column(const struct column *column, part_list *parts)
+{
+    if (column->tag < 1 || column->tag > PART_COLUMNS || column->coding >= CODING_COUNT) {
+        return column->required ? SEGMENT_TOO_NEW : SEGMENT_READ;
+    }
+    uint64_t *values = NEW(uint64_t, parts->count);
+    bool success = column_decode(column, values, parts->count);
+    for (size_t row = 0; success && row < parts->count; row++) {
+        memcpy((char *)&parts->items[row] + (column->tag - 1) * sizeof *values, &values[row],
+               sizeof *values);
+    }
+    free(values);
+    return success ? SEGMENT_READ : SEGMENT_DAMAGED;
+}
+
+static enum segment_status read_parts(struct cursor *body, uint64_t allowance, part_list *parts)
 {
     struct section section;
     if (!section_read(body, &section) || section.tag != PARTS_TAG ||
         section.rows > allowance / sizeof(struct part)) {
-        return false;
+        return SEGMENT_DAMAGED;
     }
     *parts = (part_list){NEW(struct part, section.rows), section.rows, section.rows};
-    uint64_t *values = NEW(uint64_t, section.rows);
     struct cursor columns = {section.columns, false};
-    struct column column;
-    bool success = true;
-    while (success && column_read(&columns, &column)) {
-        success = column.tag >= 1 && column.tag <= PART_COLUMNS && column.coding < CODING_COUNT &&
-                  column_decode(&column, values, section.rows);
-        for (size_t row = 0; success && row < section.rows; row++) {
-            memcpy((char *)&parts->items[row] + (column.tag - 1) * sizeof *values, &values[row],
-                   sizeof *values);
-        }
+    enum segment_status status = SEGMENT_READ;
+    for (struct column column; status == SEGMENT_READ && column_read(&columns, &column);) {
+        status = read_parts_column(&column, parts);
     }
-    free(values);
-    return success;
+    return columns.failed ? SEGMENT_DAMAGED : status;
 }
 
 static bool take_rows(int64_t count, size_t *left)
@@ -202,26 +210,45 @@ static bool parts_are_sound(const struct bundle *bundle)
     return success;
 }
 
-bool bundle_open(struct bundle *bundle, struct text bytes, struct dictionary *dictionary)
+static enum segment_status read_body(struct bundle *bundle, struct text body, uint64_t allowance,
+                                     struct dictionary *dictionary)
+{
+    struct cursor cursor = {body, false};
+    struct error fault;
+    enum segment_status status = read_parts(&cursor, allowance, &bundle->parts);
+    if (status == SEGMENT_READ) {
+        status = segment_decode(cursor.rest, &allowance, dictionary, &bundle->segment, &fault);
+    }
+    return status == SEGMENT_READ && !parts_are_sound(bundle) ? SEGMENT_DAMAGED : status;
+}
+
+enum segment_status bundle_open(struct bundle *bundle, struct text bytes,
+                                struct dictionary *dictionary)
 {
     *bundle = (struct bundle){0};
     struct envelope envelope;
     if (bytes.size < ENVELOPE_HEADER_SIZE ||
-        envelope_read_header(text_first(bytes, ENVELOPE_HEADER_SIZE), &envelope) != NULL ||
-        envelope.version > ENVELOPE_VERSION) {
-        return false;
+        envelope_read_header(text_first(bytes, ENVELOPE_HEADER_SIZE), &envelope) != NULL) {
+        return SEGMENT_DAMAGED;
+    }
+    if (envelope.version > ENVELOPE_VERSION) {
+        return SEGMENT_TOO_NEW;
     }
     byte_list body = {0};
-    bool success = envelope_open(&envelope, text_after(bytes, ENVELOPE_HEADER_SIZE), &body) == NULL;
-    struct cursor cursor = {{body.items, body.count}, false};
     uint64_t allowance = (uint64_t)envelope.packed_size * ENVELOPE_EXPANSION_LIMIT;
-    struct error fault;
-    success = success && read_parts(&cursor, allowance, &bundle->parts) &&
-              segment_decode(cursor.rest, &allowance, dictionary, &bundle->segment, &fault) ==
-                  SEGMENT_READ &&
-              parts_are_sound(bundle);
+    enum segment_status status =
+        envelope_open(&envelope, text_after(bytes, ENVELOPE_HEADER_SIZE), &body) == NULL
+            ? read_body(bundle, text_of_bytes(body), allowance, dictionary)
+            : SEGMENT_DAMAGED;
     ARRAY_FREE(body);
-    return success;
+    return status;
+}
+
+bool bundle_refuse_newer(const char *name, struct error *error)
+{
+    error_set(error, "Use a corecast as new as the one that wrote it.",
+              "%s is of a newer format than this corecast reads", name);
+    return error_mark(error, ERROR_UNAVAILABLE);
 }
 
 void bundle_free(struct bundle *bundle)

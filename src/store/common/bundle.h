@@ -4,6 +4,7 @@
 
 #include "formats/corecast/segment.h"
 
+// Stores hold the numbers of these kinds and flags.
 enum block_kind {
     KIND_SAMPLES,
     KIND_SUMS,     // samples summed by stack, as one part
@@ -69,8 +70,12 @@ struct bundle {
 
 // The parts' rows add up to the segment's, their times are ones that a store can hold, and each
 // refers only to its own threads. Free the bundle whatever the result.
-bool bundle_open(struct bundle *bundle, struct text bytes, struct dictionary *dictionary);
+enum segment_status bundle_open(struct bundle *bundle, struct text bytes,
+                                struct dictionary *dictionary);
 void bundle_free(struct bundle *bundle);
+
+// The error for SEGMENT_TOO_NEW. It returns false.
+bool bundle_refuse_newer(const char *name, struct error *error);
 
 // Appends the rows of the next part to the timeline. `passed` starts as zeroes, and counts them.
 void bundle_take_timeline(const struct bundle *bundle, const struct part *part, struct part *passed,

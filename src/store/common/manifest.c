@@ -126,11 +126,6 @@ static struct part describe_part(const struct manifest *manifest)
     return part;
 }
 
-static bool has_spans(const struct upload *upload)
-{
-    return upload->spans != NULL && upload->spans->spans.count > 0;
-}
-
 bool manifest_make(struct manifest *manifest, const struct upload *upload, struct error *error)
 {
     *manifest =
@@ -145,7 +140,7 @@ bool manifest_make(struct manifest *manifest, const struct upload *upload, struc
     manifest->has_stretch = stretch_describe(upload, manifest->stretch);
     return (upload->samples == NULL || describe_samples(manifest, error)) &&
            (upload->timeline == NULL || describe_timeline(manifest, error)) &&
-           (!has_spans(upload) || describe_spans(manifest, error));
+           (!upload_has_spans(upload) || describe_spans(manifest, error));
 }
 
 void manifest_free(struct manifest *manifest)
@@ -171,7 +166,7 @@ bool manifest_find_cargo(const struct manifest *manifest, enum block_kind kind,
         room->timeline = *upload->timeline;
         room->timeline.samples.count *= !(part->flags & PART_LENDS_SAMPLES);
         cargo->timeline = &room->timeline;
-    } else if (kind == KIND_SPANS && has_spans(upload)) {
+    } else if (kind == KIND_SPANS && upload_has_spans(upload)) {
         cargo->spans = upload->spans;
     }
     return cargo->table != NULL || cargo->timeline != NULL || cargo->spans != NULL;

@@ -20,6 +20,11 @@ struct manifest {
     struct interval extents[KIND_COUNT];
 };
 
+static inline bool upload_has_spans(const struct upload *upload)
+{
+    return upload->spans != NULL && upload->spans->spans.count > 0;
+}
+
 // The upload must outlive the manifest. Free it whatever the result.
 bool manifest_make(struct manifest *manifest, const struct upload *upload, struct error *error);
 void manifest_free(struct manifest *manifest);

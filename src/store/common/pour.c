@@ -5,9 +5,26 @@ static struct labelled_sample find_listed(const void *listing, size_t row, int64
     return listing_sample(listing, row, values);
 }
 
-struct row_source rows_of_listing(const struct listing *listing)
+portion_list portions_of_bundle(const struct bundle *bundle, const struct listing *listing)
 {
-    return (struct row_source){find_listed, listing};
+    portion_list portions = {0};
+    size_t first = 0;
+    ARRAY_EACH (part, bundle->parts) {
+        ARRAY_PUSH(portions, (struct portion){part, {find_listed, listing}, first});
+        first += (size_t)part->rows;
+    }
+    return portions;
+}
+
+void listed_rows_copy(const struct listing *listing, size_t first, size_t count,
+                      struct sample_table *table)
+{
+    struct sample_sink sink = sample_table_sink(table);
+    int64_t values[TABLE_TYPE_LIMIT];
+    for (size_t row = first; row < first + count; row++) {
+        struct labelled_sample sample = listing_sample(listing, row, values);
+        sink.add(sink.context, &sample);
+    }
 }
 
 static bool portion_is_in(const struct pour *pour, const struct portion *portion)
@@ -90,7 +107,7 @@ bool pour_source(const struct pour *pour, const struct portion *portions, size_t
                  struct error *error)
 {
     struct sample_source source = pour_describe(pour);
-    ARRAY(struct portion) inside = {0};
+    portion_list inside = {0};
     for (size_t index = 0; index < count; index++) {
         if (portion_is_in(pour, &portions[index])) {
             add_facts(&source, portions[index].part, pour->range, inside.count == 0);

@@ -11,14 +11,20 @@ struct row_source {
     const void *context;
 };
 
-struct row_source rows_of_listing(const struct listing *listing);
-
 // One profile's rows.
 struct portion {
     const struct part *part;
     struct row_source rows;
     size_t first;
 };
+typedef ARRAY(struct portion) portion_list;
+
+// One for each part. The listing is of the bundle's segment. Free the list.
+portion_list portions_of_bundle(const struct bundle *bundle, const struct listing *listing);
+
+// Adds rows to a table that strand_new_table() made.
+void listed_rows_copy(const struct listing *listing, size_t first, size_t count,
+                      struct sample_table *table);
 
 static inline struct labelled_sample portion_sample(const struct portion *portion, int64_t row,
                                                     int64_t *values)

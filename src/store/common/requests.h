@@ -22,3 +22,13 @@ typedef ARRAY(uint32_t) key_list;
 
 // The keys of the labels that it names, and LABEL_EVENT. Free the list.
 key_list request_list_keys(const struct sample_request *request, struct dictionary *dictionary);
+
+static inline bool keys_have(const key_list *keys, uint32_t key)
+{
+    ARRAY_EACH (kept, *keys) {
+        if (*kept == key) {
+            return true;
+        }
+    }
+    return false;
+}

@@ -48,6 +48,16 @@ void lineage_free(struct lineage *lineage)
     lineage->name = NULL;
 }
 
+const struct strand *lineage_find_strand(const struct lineage *lineage, int64_t id)
+{
+    ARRAY_EACH (strand, lineage->strands) {
+        if (strand->id == id) {
+            return strand;
+        }
+    }
+    return NULL;
+}
+
 struct interval lineage_starts(const struct lineage *lineage, struct interval range)
 {
     int64_t end = MINIMUM(range.end, LATEST_TIME - lineage->early) + lineage->early;
@@ -69,7 +79,17 @@ size_t strand_find_type(const struct strand *strand, const char *type)
     return SIZE_MAX;
 }
 
-const char *lineage_unit(const struct lineage *lineage, const char *type)
+struct sample_table *strand_new_table(const struct strand *strand, struct dictionary *dictionary)
+{
+    struct sample_table *table = sample_table_new(dictionary, SUM_NONE);
+    struct sample_source source = {.types = strand->types.items, .type_count = strand->types.count};
+    struct error unused; // the types came from a table, so a table takes them
+    sample_table_sink(table).begin(table, &source, &unused);
+    return table;
+}
+
+// The finest unit that the type has had. NULL if the series lacks the type.
+static const char *lineage_unit(const struct lineage *lineage, const char *type)
 {
     const char *finest = NULL;
     ARRAY_EACH (strand, lineage->strands) {

@@ -35,15 +35,18 @@ bool strand_parse(struct strand *strand, struct text shape);
 
 void lineage_free(struct lineage *lineage);
 
+// NULL if it has none with this id.
+const struct strand *lineage_find_strand(const struct lineage *lineage, int64_t id);
+
 // When the uploads that reach into a range may start, and in which hours.
 struct interval lineage_starts(const struct lineage *lineage, struct interval range);
 struct interval hours_of(struct interval starts);
 
-// The finest unit that the type has had. NULL if the series lacks the type.
-const char *lineage_unit(const struct lineage *lineage, const char *type);
-
 // The type's place among the strand's, or SIZE_MAX.
 size_t strand_find_type(const struct strand *strand, const char *type);
+
+// An empty table with the strand's types, which takes samples from its sink.
+struct sample_table *strand_new_table(const struct strand *strand, struct dictionary *dictionary);
 
 // What brings the strand's values of a type to the unit that its series lists. It is 0 for
 // SIZE_MAX, and with a warning where the units are unlike. `warnings` may be NULL.

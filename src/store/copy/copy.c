@@ -1,5 +1,6 @@
 // The folder is taken a lot at a time: its strands, its sums and uploads, its spans, and then the
 // comparison. Nothing notes how far a copy has got, but the rows themselves.
+#include "store/clickhouse/table_rows.h"
 #include "store/copy/copying.h"
 
 #define INSERT_SIZE ((size_t)16 << 20)
@@ -24,29 +25,21 @@ static void add_strand(byte_list *rows, const struct export_series *series,
                        const struct export_strand *strand, int64_t born)
 {
     const struct lineage *lineage = &series->lineage;
-    const uint64_t numbers[] = {
-        service_of(series),
-        lineage->hash,
-        strand_id(lineage->hash, strand->shape),
-        born,
-        strand->strand->id,
-        lineage->early,
-        lineage->late + 1,
-        (lineage->has_timelines ? ROW_HAS_STRETCH : 0) | (lineage->has_spans ? ROW_HAS_SPANS : 0),
+    struct strand_news news = {
+        .service = service_of(series),
+        .series = lineage->hash,
+        .strand = strand_id(lineage->hash, strand->shape),
+        .born = born,
+        .seen = strand->strand->id,
+        .early = lineage->early,
+        .late = lineage->late + 1,
+        .flags = (lineage->has_timelines ? ROW_HAS_STRETCH : 0) |
+                 (lineage->has_spans ? ROW_HAS_SPANS : 0),
+        .labels = text_of_bytes(series->labels),
+        .shape = text_of_bytes(strand->shape),
+        .facets = text_of_bytes(strand->facets),
     };
-    for (size_t index = 0; index < COUNT_OF(numbers); index++) {
-        row_add_number(rows, numbers[index]);
-    }
-    row_add_text(rows, text_of_bytes(series->labels));
-    row_add_text(rows, text_of_bytes(strand->shape));
-    label_set facets = words_to_labels(text_of_bytes(strand->facets));
-    for (int is_value = 0; is_value <= 1; is_value++) {
-        row_add_count(rows, facets.count);
-        ARRAY_EACH (pair, facets) {
-            row_add_text(rows, text_of(is_value ? pair->value : pair->name));
-        }
-    }
-    labels_free(&facets);
+    row_add_strand(rows, &news);
 }
 
 static bool copy_strands(struct outbox *outbox, const struct export_lot *lot)
@@ -166,9 +159,7 @@ static bool copy_lot(void *context, struct export_lot *lot)
 
 static void add_loss(void *rows, struct text service, struct interval gone)
 {
-    row_add_number(rows, hash_text(service, 0));
-    row_add_number(rows, (uint64_t)gone.start);
-    row_add_number(rows, (uint64_t)gone.end);
+    row_add_loss(rows, hash_text(service, 0), gone);
 }
 
 static bool copy_losses(struct copying *copying)

@@ -1,7 +1,6 @@
 // A merged block doesn't say which upload a span came in. So the uploads are copied without spans,
 // and the spans get rows of their own, in a strand that has no types and so adds to no total. Only
 // the spans that ClickHouse lacks are written, whatever an earlier copy or a retry has left there.
-#include "store/clickhouse/cover.h"
 #include "store/copy/copying.h"
 
 struct occurrences {
@@ -79,12 +78,6 @@ static bool count_page(void *context, struct page page)
     return success;
 }
 
-static void select_strand(struct hour_set *hours, const struct export_hour *hour, uint64_t strand)
-{
-    selection_add_hour(&hours->selection, service_of(hour->series), strand, hour->hour);
-    ARRAY_PUSH(hours->slots, slot_of(strand, hour->hour));
-}
-
 static bool has_spans(const struct block *block)
 {
     return block->kind == KIND_SPANS && block->state != BLOCK_EXPIRED;
@@ -108,8 +101,9 @@ bool list_span_rows(struct copying *copying, const struct export_lot *lot)
     byte_list shape = shape_of_spans();
     ARRAY_EACH (hour, lot->hours) {
         if (hour_has_spans(hour)) {
-            select_strand(&hours, hour, strand_of(hour));
-            select_strand(&hours, hour, strand_id(hour->series->lineage.hash, shape));
+            uint64_t service = service_of(hour->series);
+            hour_set_add(&hours, service, strand_of(hour), hour->hour);
+            hour_set_add(&hours, service, strand_id(hour->series->lineage.hash, shape), hour->hour);
             ARRAY_EACH (upload, hour->uploads) {
                 ARRAY_PUSH(ids, id_of(hour, upload));
             }

@@ -1,7 +1,5 @@
 #include "store/copy/receipt.h"
 
-#include "store/clickhouse/cover.h"
-
 #define NO_HOUR ((struct receipt_hour){.oldest_upload = INT64_MAX})
 #define SUMS "arrayMap(amount -> arraySum(amount), amounts)"
 
@@ -81,8 +79,7 @@ bool receipt_load(struct receipt *receipt, struct reading *reading, const struct
     receipt_free(receipt);
     struct hour_set hours = {0};
     ARRAY_EACH (hour, lot->hours) {
-        selection_add_hour(&hours.selection, service_of(hour->series), strand_of(hour), hour->hour);
-        ARRAY_PUSH(hours.slots, slot_of(strand_of(hour), hour->hour));
+        hour_set_add(&hours, service_of(hour->series), strand_of(hour), hour->hour);
     }
     // In this order, an upload that expires meanwhile is found in its rollup.
     bool success = load_table(receipt, reading, &hours, false, is_thorough) &&

@@ -37,6 +37,11 @@ block_list blocks_list(struct catalog *catalog, int64_t strand, int level, struc
     return blocks;
 }
 
+block_list blocks_list_hour(struct catalog *catalog, struct place place)
+{
+    return blocks_list(catalog, place.strand, 0, (struct interval){place.hour, place.hour + 1});
+}
+
 int64_t block_checksum(struct text bytes)
 {
     return (int64_t)XXH3_64bits(bytes.start, bytes.size);
@@ -60,6 +65,19 @@ bool block_fetch(const struct block *block, struct catalog *catalog, const struc
         bytes->count = 0;
     }
     return catalog_check(catalog, error);
+}
+
+enum load block_open(const struct block *block, const struct strand *strand, struct text bytes,
+                     struct dictionary *dictionary, struct bundle *bundle, struct error *error)
+{
+    enum segment_status status = bundle_open(bundle, bytes, dictionary);
+    if (status == SEGMENT_TOO_NEW) {
+        bundle_refuse_newer(block_name(block).text, error);
+        return LOAD_FAILED;
+    }
+    bool fits = strand == NULL || block->kind > KIND_SUMS ||
+                bundle->segment.tables[TABLE_TYPES].count == strand->types.count;
+    return status == SEGMENT_READ && fits ? LOAD_DONE : LOAD_MISSING;
 }
 
 struct short_text block_name(const struct block *block)

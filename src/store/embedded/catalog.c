@@ -132,6 +132,11 @@ int64_t catalog_ask(struct catalog *catalog, const char *sql)
     return catalog_fetch(catalog, catalog_query(catalog, sql, NULL, 0));
 }
 
+int64_t catalog_count_bytes(struct catalog *catalog, const char *pragma)
+{
+    return catalog_ask(catalog, pragma) * catalog_ask(catalog, "PRAGMA page_size");
+}
+
 struct text row_bytes(sqlite3_stmt *row, int column)
 {
     const char *start = sqlite3_column_blob(row, column);

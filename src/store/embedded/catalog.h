@@ -71,6 +71,9 @@ int64_t catalog_fetch(struct catalog *catalog, sqlite3_stmt *statement);
 void catalog_run(struct catalog *catalog, const char *sql);
 int64_t catalog_ask(struct catalog *catalog, const char *sql);
 
+// The size of the pages that a pragma counts.
+int64_t catalog_count_bytes(struct catalog *catalog, const char *pragma);
+
 static inline int64_t row_number(sqlite3_stmt *row, int column)
 {
     return sqlite3_column_int64(row, column);

@@ -58,10 +58,7 @@ static bool check_block(void *context, const struct block *block, struct text by
     struct dictionary dictionary;
     dictionary_init(&dictionary);
     struct bundle bundle;
-    bool is_read = bundle_open(&bundle, bytes, &dictionary);
-    if (!is_read && bytes.size > 0) {
-        survey_note(&check->survey, block, "it can't be decoded");
-    }
+    enum load load = survey_open_block(&check->survey, block, NULL, bytes, &dictionary, &bundle);
     if (block->kind == KIND_SAMPLES || block->kind == KIND_SUMS) {
         struct place last = check->last.place;
         if (last.strand != block->place.strand || last.level != block->place.level ||
@@ -69,12 +66,12 @@ static bool check_block(void *context, const struct block *block, struct text by
             close_bucket(check);
         }
         check->last = *block;
-        check->is_partial |= !is_read;
-        check->sum += is_read ? sum_values(&bundle.segment) : 0;
+        check->is_partial |= load != LOAD_DONE;
+        check->sum += load == LOAD_DONE ? sum_values(&bundle.segment) : 0;
     }
     bundle_free(&bundle);
     dictionary_free(&dictionary);
-    return true;
+    return load != LOAD_FAILED;
 }
 
 bool embedded_check(const char *folder, const struct progress *progress,

@@ -1,5 +1,6 @@
 #include "store/embedded/export.h"
 
+#include "store/common/pour.h"
 #include "store/embedded/lineage.h"
 
 #define LOT_UPLOADS 50000
@@ -67,8 +68,7 @@ static void load_hour(struct catalog *catalog, struct export_hour *hour)
     if (hour->uploads.count == 0) {
         catalog_refuse(catalog);
     }
-    hour->blocks =
-        blocks_list(catalog, strand->id, 0, (struct interval){hour->hour, hour->hour + 1});
+    hour->blocks = blocks_list_hour(catalog, (struct place){strand->id, 0, hour->hour});
 }
 
 static void add_hour(struct export_lot *lot, struct catalog *catalog, sqlite3_stmt *row)
@@ -160,13 +160,6 @@ bool export_losses(struct survey *survey,
     return catalog_check(catalog, survey->error);
 }
 
-static bool fits_strand(const struct bundle *bundle, const struct export_hour *hour,
-                        enum block_kind kind)
-{
-    return kind > KIND_SUMS ||
-           bundle->segment.tables[TABLE_TYPES].count == hour->strand->strand->types.count;
-}
-
 bool export_block_open(struct export_block *opened, struct survey *survey,
                        const struct export_hour *hour, struct block *block)
 {
@@ -176,21 +169,19 @@ bool export_block_open(struct export_block *opened, struct survey *survey,
         return true;
     }
     byte_list bytes = {0};
-    bool success = survey_fetch(survey, block, &bytes);
-    bool is_sound = success &&
-                    bundle_open(&opened->bundle, text_of_bytes(bytes), &opened->dictionary) &&
-                    fits_strand(&opened->bundle, hour, block->kind);
-    if (success && !is_sound && bytes.count > 0) {
-        survey_note(survey, block, "it can't be decoded");
-    }
-    if (!is_sound) {
+    enum load load =
+        survey_fetch(survey, block, &bytes)
+            ? survey_open_block(survey, block, hour->strand->strand, text_of_bytes(bytes),
+                                &opened->dictionary, &opened->bundle)
+            : LOAD_FAILED;
+    if (load != LOAD_DONE) {
         bundle_free(&opened->bundle);
         opened->bundle = (struct bundle){0};
         block->flags |= BLOCK_IS_NOTED;
     }
     opened->listing = listing_open(&opened->bundle.segment);
     ARRAY_FREE(bytes);
-    return success;
+    return load != LOAD_FAILED;
 }
 
 void export_block_close(struct export_block *opened)
@@ -203,15 +194,7 @@ void export_block_close(struct export_block *opened)
 struct sample_table *export_block_take(struct export_block *opened, const struct strand *strand,
                                        const struct part *part, size_t first)
 {
-    struct sample_table *table = sample_table_new(&opened->dictionary, SUM_NONE);
-    struct sample_sink sink = sample_table_sink(table);
-    struct sample_source source = {.types = strand->types.items, .type_count = strand->types.count};
-    struct error unused; // the types came from a table, so a table takes them
-    sink.begin(sink.context, &source, &unused);
-    int64_t values[TABLE_TYPE_LIMIT];
-    for (size_t row = first; row < first + (size_t)part->rows; row++) {
-        struct labelled_sample sample = listing_sample(&opened->listing, row, values);
-        sink.add(sink.context, &sample);
-    }
+    struct sample_table *table = strand_new_table(strand, &opened->dictionary);
+    listed_rows_copy(&opened->listing, first, (size_t)part->rows, table);
     return table;
 }

@@ -11,9 +11,7 @@ bool job_begin(struct job *job, struct embedded *store, int64_t strand, struct e
     lineage_load(&job->lineage, catalog,
                  FETCH(catalog, "SELECT series FROM strands WHERE id = ?", strand));
     job->snapshot.lineage = &job->lineage;
-    ARRAY_EACH (candidate, job->lineage.strands) {
-        job->strand = candidate->id == strand ? candidate : job->strand;
-    }
+    job->strand = lineage_find_strand(&job->lineage, strand);
     if (job->strand == NULL) {
         catalog_refuse(catalog);
     }

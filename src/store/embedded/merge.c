@@ -68,9 +68,7 @@ static bool merge_kind(struct job *job, const block_list *blocks, enum block_kin
 bool merge_hour(struct job *job, const struct chore *chore)
 {
     struct snapshot *snapshot = &job->snapshot;
-    struct place place = chore->place;
-    block_list blocks = blocks_list(snapshot->catalog, place.strand, 0,
-                                    (struct interval){place.hour, place.hour + 1});
+    block_list blocks = blocks_list_hour(snapshot->catalog, chore->place);
     ARRAY_SORT(blocks, compare_blocks);
     bool success = catalog_check(snapshot->catalog, snapshot->error) &&
                    merge_kind(job, &blocks, KIND_SAMPLES) &&

@@ -1,6 +1,6 @@
 #include "store/embedded/pile.h"
 
-#include "formats/corecast/listing.h"
+#include "store/common/pour.h"
 
 #define ENTRY_WEIGHT 48 // what interning adds to each
 #define FRAME_WEIGHT (ENTRY_WEIGHT + sizeof(struct frame))
@@ -11,11 +11,7 @@ struct pile *pile_new(enum block_kind kind, const struct strand *strand)
     pile->kind = kind;
     pile->strand = strand;
     dictionary_init(&pile->dictionary);
-    pile->table = sample_table_new(&pile->dictionary, SUM_NONE);
-    struct sample_source source = {.types = strand->types.items, .type_count = strand->types.count};
-    struct sample_sink sink = sample_table_sink(pile->table);
-    struct error unused; // the types came from a table, so a table takes them
-    sink.begin(sink.context, &source, &unused);
+    pile->table = strand_new_table(strand, &pile->dictionary);
     return pile;
 }
 
@@ -36,13 +32,8 @@ void pile_free(struct pile *pile)
 
 static void add_samples(struct pile *pile, const struct segment *segment)
 {
-    struct sample_sink sink = sample_table_sink(pile->table);
     struct listing listing = listing_open(segment);
-    int64_t values[TABLE_TYPE_LIMIT];
-    for (size_t row = 0; row < segment->tables[TABLE_ROWS].count; row++) {
-        struct labelled_sample sample = listing_sample(&listing, row, values);
-        sink.add(sink.context, &sample);
-    }
+    listed_rows_copy(&listing, 0, segment->tables[TABLE_ROWS].count, pile->table);
     listing_close(&listing);
 }
 
@@ -64,11 +55,6 @@ enum load pile_add(struct pile *pile, struct snapshot *snapshot, const struct bl
 {
     struct bundle bundle;
     enum load load = snapshot_load(snapshot, block, &pile->dictionary, &bundle);
-    if (load == LOAD_DONE && pile->kind <= KIND_SUMS &&
-        bundle.segment.tables[TABLE_TYPES].count != pile->strand->types.count) {
-        catalog_refuse(snapshot->catalog);
-        load = LOAD_FAILED;
-    }
     if (load == LOAD_DONE) {
         ARRAY_PUSH(pile->inputs, *block);
         if (pile->kind == KIND_SUMS) {

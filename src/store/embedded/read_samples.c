@@ -35,15 +35,14 @@ static bool pour_bundle(struct samples_read *read, const struct bundle *bundle)
     if (!request->keeps_times && !request->keeps_labels) {
         listing_keep_labels(&listing, read->kept_keys.items, read->kept_keys.count);
     }
-    ARRAY(struct portion) portions = {0};
-    size_t first = 0;
-    ARRAY_EACH (part, bundle->parts) {
-        struct portion portion = {part, rows_of_listing(&listing), first};
-        if (!request_is_weighed(read->request) || is_heavy_enough(read, portion)) {
-            ARRAY_PUSH(portions, portion);
+    portion_list portions = portions_of_bundle(bundle, &listing);
+    size_t kept = 0;
+    ARRAY_EACH (portion, portions) {
+        if (!request_is_weighed(request) || is_heavy_enough(read, *portion)) {
+            portions.items[kept++] = *portion;
         }
-        first += (size_t)part->rows;
     }
+    portions.count = kept;
     // With times, each profile is a source of its own, so that gaps between them show.
     size_t together = request->keeps_times ? 1 : portions.count;
     bool success = true;
@@ -59,11 +58,6 @@ static enum load pour_block(struct samples_read *read, const struct block *block
 {
     struct bundle bundle;
     enum load load = snapshot_load(&read->snapshot, block, read->pour.dictionary, &bundle);
-    if (load == LOAD_DONE &&
-        bundle.segment.tables[TABLE_TYPES].count != read->pour.strand->types.count) {
-        catalog_refuse(read->snapshot.catalog);
-        load = LOAD_FAILED;
-    }
     if (load == LOAD_DONE && !pour_bundle(read, &bundle)) {
         load = LOAD_FAILED;
     }

@@ -9,14 +9,13 @@ struct timelines_read {
 static bool add_profiles(struct timelines_read *read, const struct bundle *bundle)
 {
     struct listing listing = listing_open(&bundle->segment);
-    size_t first = 0;
+    portion_list portions = portions_of_bundle(bundle, &listing);
     bool success = true;
-    ARRAY_EACH (part, bundle->parts) {
-        struct portion portion = {part, rows_of_listing(&listing), first};
+    ARRAY_EACH (portion, portions) {
         success =
-            success && timeline_builder_add_profile(&read->builder, &portion, read->snapshot.error);
-        first += (size_t)part->rows;
+            success && timeline_builder_add_profile(&read->builder, portion, read->snapshot.error);
     }
+    ARRAY_FREE(portions);
     listing_close(&listing);
     return success;
 }

@@ -36,11 +36,6 @@ static struct oldest find_oldest(struct snapshot *snapshot, bool has_detail)
     return oldest;
 }
 
-static block_list list_hour(struct catalog *catalog, struct place place)
-{
-    return blocks_list(catalog, place.strand, 0, (struct interval){place.hour, place.hour + 1});
-}
-
 static bool is_unchanged(struct catalog *catalog, const struct oldest *oldest)
 {
     return FETCH(catalog, "SELECT uploads FROM hours" AT_HOUR, oldest->place.strand,
@@ -82,7 +77,7 @@ static void replace_detail(struct change *change, const struct job *job, struct 
 static bool drop_detail(struct job *job, const struct oldest *oldest)
 {
     struct snapshot *snapshot = &job->snapshot;
-    block_list blocks = list_hour(snapshot->catalog, oldest->place);
+    block_list blocks = blocks_list_hour(snapshot->catalog, oldest->place);
     struct draft *sums = NEW(struct draft, blocks.count);
     bool success = catalog_check(snapshot->catalog, snapshot->error);
     for (size_t index = 0; success && index < blocks.count; index++) {
@@ -143,7 +138,7 @@ static bool drop_hour(struct job *job, const struct oldest *oldest)
 {
     struct change change = change_begin(job->snapshot.store);
     if (is_unchanged(change.catalog, oldest)) {
-        block_list blocks = list_hour(change.catalog, oldest->place);
+        block_list blocks = blocks_list_hour(change.catalog, oldest->place);
         ARRAY_EACH (block, blocks) {
             change_drop(&change, block);
         }

@@ -34,9 +34,9 @@ static void warn_of_losses(struct snapshot *snapshot)
 {
     expiries_warn(&snapshot->expiries, snapshot->read.warnings);
     if (snapshot->damaged > NAMED_DAMAGE_LIMIT) {
-        snapshot_warn(snapshot,
-                      "It lacks %zu more damaged segments; `corecast store check` lists them.",
-                      snapshot->damaged - NAMED_DAMAGE_LIMIT);
+        notes_add(snapshot->read.warnings,
+                  "It lacks %zu more damaged segments; `corecast store check` lists them.",
+                  snapshot->damaged - NAMED_DAMAGE_LIMIT);
     }
 }
 
@@ -115,26 +115,15 @@ block_list snapshot_list_leaves(struct snapshot *snapshot, const struct strand *
     return blocks;
 }
 
-void snapshot_warn(struct snapshot *snapshot, const char *format, ...)
-{
-    va_list arguments;
-    va_start(arguments, format);
-    char *warning = memory_format_list(format, arguments);
-    va_end(arguments);
-    if (snapshot->read.warnings != NULL) {
-        notes_add(snapshot->read.warnings, "%s", warning);
-    }
-    free(warning);
-}
-
 void snapshot_warn_damaged(struct snapshot *snapshot, const struct block *block)
 {
     static const char *const contents[KIND_COUNT] = {"samples", "samples", "timelines", "spans"};
-    if (snapshot->lineage != NULL && ++snapshot->damaged <= NAMED_DAMAGE_LIMIT) {
-        snapshot_warn(
-            snapshot, "The store's %s is damaged, so this answer lacks %s of %s between %s and %s.",
-            block_name(block).text, contents[block->kind], snapshot->lineage->name,
-            units_format_time(block->extent.start).text, units_format_time(block->extent.end).text);
+    if (snapshot->read.warnings != NULL && ++snapshot->damaged <= NAMED_DAMAGE_LIMIT) {
+        notes_add(snapshot->read.warnings,
+                  "The store's %s is damaged, so this answer lacks %s of %s between %s and %s.",
+                  block_name(block).text, contents[block->kind], snapshot->lineage->name,
+                  units_format_time(block->extent.start).text,
+                  units_format_time(block->extent.end).text);
     }
 }
 
@@ -147,6 +136,24 @@ static void report_suspect(struct embedded *store, const struct block *block)
     pthread_mutex_unlock(&store->lock);
 }
 
+static enum load load_sound(struct snapshot *snapshot, const struct block *block,
+                            struct dictionary *dictionary, struct bundle *bundle)
+{
+    byte_list bytes = {0};
+    enum load load = LOAD_FAILED;
+    if (progress_check(snapshot->read.progress, snapshot->error) &&
+        block_fetch(block, snapshot->catalog, &snapshot->store->disk, &bytes, snapshot->error)) {
+        load = block_open(block, lineage_find_strand(snapshot->lineage, block->place.strand),
+                          text_of_bytes(bytes), dictionary, bundle, snapshot->error);
+    }
+    // Uploads whose bytes are still as they were written are never given up: the fault may pass.
+    if (load == LOAD_MISSING && (bytes.count == 0 || block->place.level > 0)) {
+        report_suspect(snapshot->store, block);
+    }
+    ARRAY_FREE(bytes);
+    return load;
+}
+
 enum load snapshot_load(struct snapshot *snapshot, const struct block *block,
                         struct dictionary *dictionary, struct bundle *bundle)
 {
@@ -156,20 +163,8 @@ enum load snapshot_load(struct snapshot *snapshot, const struct block *block,
                       block->kind == KIND_SPANS ? LOSS_SPANS : LOSS_TIMELINES);
         return LOAD_MISSING;
     }
-    enum load load = LOAD_MISSING;
-    byte_list bytes = {0};
-    if (block->state == BLOCK_SOUND) {
-        if (!progress_check(snapshot->read.progress, snapshot->error) ||
-            !block_fetch(block, snapshot->catalog, &snapshot->store->disk, &bytes,
-                         snapshot->error)) {
-            load = LOAD_FAILED;
-        } else if (bundle_open(bundle, text_of_bytes(bytes), dictionary)) {
-            load = LOAD_DONE;
-        } else {
-            report_suspect(snapshot->store, block);
-        }
-    }
-    ARRAY_FREE(bytes);
+    enum load load = block->state == BLOCK_SOUND ? load_sound(snapshot, block, dictionary, bundle)
+                                                 : LOAD_MISSING;
     if (load == LOAD_MISSING && block->place.level == 0) {
         snapshot_warn_damaged(snapshot, block);
     }

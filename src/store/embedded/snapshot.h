@@ -29,16 +29,9 @@ bool snapshot_each_series(struct snapshot *snapshot, bool (*visit)(void *context
 block_list snapshot_list_leaves(struct snapshot *snapshot, const struct strand *strand,
                                 struct interval range);
 
-enum load {
-    LOAD_DONE,
-    LOAD_MISSING, // it is damaged or has expired. For level 0, the read's warnings say so
-    LOAD_FAILED,  // the disk failed, or the read was cancelled
-};
-
-// Free the bundle whatever the result. A damaged block is reported to upkeep.
+// The block is of the series being read. If it is missing and of level 0, the read's warnings say
+// so. A damaged one is reported to upkeep. Free the bundle whatever the result.
 enum load snapshot_load(struct snapshot *snapshot, const struct block *block,
                         struct dictionary *dictionary, struct bundle *bundle);
 
-void snapshot_warn(struct snapshot *snapshot, const char *format, ...)
-    __attribute__((format(printf, 2, 3)));
 void snapshot_warn_damaged(struct snapshot *snapshot, const struct block *block);

@@ -1,15 +1,10 @@
 // The catalog's share of the disk.
 #include "store/embedded/upkeep.h"
 
-static int64_t count_bytes(struct catalog *catalog, const char *pragma)
-{
-    return catalog_ask(catalog, pragma) * catalog_ask(catalog, "PRAGMA page_size");
-}
-
 static int64_t ask_bytes(struct embedded *store, const char *pragma)
 {
     pthread_mutex_lock(&store->change_lock);
-    int64_t bytes = count_bytes(store->writer, pragma);
+    int64_t bytes = catalog_count_bytes(store->writer, pragma);
     catalog_reset(store->writer);
     pthread_mutex_unlock(&store->change_lock);
     return bytes;

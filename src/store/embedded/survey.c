@@ -39,8 +39,7 @@ bool survey_open(struct survey *survey, const char *folder)
     catalog_run(catalog, "BEGIN");
     inspection->series = catalog_ask(catalog, "SELECT count(*) FROM series");
     inspection->uploads = catalog_ask(catalog, "SELECT sum(uploads) FROM hours");
-    inspection->bytes =
-        catalog_ask(catalog, "PRAGMA page_count") * catalog_ask(catalog, "PRAGMA page_size");
+    inspection->bytes = catalog_count_bytes(catalog, "PRAGMA page_count");
     return check_catalog(survey);
 }
 
@@ -74,6 +73,17 @@ bool survey_fetch(struct survey *survey, const struct block *block, byte_list *b
                         : "it is missing, unreadable or unlike its checksum");
     }
     return success;
+}
+
+enum load survey_open_block(struct survey *survey, const struct block *block,
+                            const struct strand *strand, struct text bytes,
+                            struct dictionary *dictionary, struct bundle *bundle)
+{
+    enum load load = block_open(block, strand, bytes, dictionary, bundle, survey->error);
+    if (load == LOAD_MISSING && bytes.size > 0) {
+        survey_note(survey, block, "it can't be decoded");
+    }
+    return load;
 }
 
 bool survey_walk(struct survey *survey, const char *stage,

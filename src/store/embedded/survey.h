@@ -25,4 +25,9 @@ bool survey_walk(struct survey *survey, const char *stage,
 // One that is damaged is noted, and has no bytes.
 bool survey_fetch(struct survey *survey, const struct block *block, byte_list *bytes);
 
+// As block_open(), and it notes damage that fetching didn't.
+enum load survey_open_block(struct survey *survey, const struct block *block,
+                            const struct strand *strand, struct text bytes,
+                            struct dictionary *dictionary, struct bundle *bundle);
+
 void survey_note(struct survey *survey, const struct block *block, const char *fault);

@@ -1,4 +1,5 @@
 #include "formats/corecast/table_bytes.h"
+#include "store/common/requests.h"
 #include "store/remote/shipment.h"
 
 #define LEVEL 1                     // a shipment is read once, so speed counts for more than size
@@ -13,7 +14,7 @@ struct group {
 struct packer {
     struct dictionary dictionary;
     const struct sample_request *request;
-    ARRAY(uint32_t) kept_keys;
+    key_list kept_keys;
     ARRAY(struct label) labels;
 
     struct sample_table *present; // a source's facts and types are known only at its end
@@ -82,11 +83,7 @@ static void drop_labels(struct packer *packer, struct labelled_sample *sample)
 {
     packer->labels.count = 0;
     for (size_t index = 0; index < sample->label_count; index++) {
-        bool is_kept = false;
-        ARRAY_EACH (key, packer->kept_keys) {
-            is_kept |= *key == sample->labels[index].key;
-        }
-        if (is_kept) {
+        if (keys_have(&packer->kept_keys, sample->labels[index].key)) {
             ARRAY_PUSH(packer->labels, sample->labels[index]);
         }
     }
@@ -188,10 +185,7 @@ bool shipment_write_samples(FILE *out, struct store *store, const struct store_r
     struct packer packer = {.request = request, .sources = json_array()};
     dictionary_init(&packer.dictionary);
     packer.batch = (struct batch){.dictionary = &packer.dictionary, .level = LEVEL};
-    ARRAY_PUSH(packer.kept_keys, dictionary_add_text(&packer.dictionary, LABEL_EVENT));
-    ARRAY_EACH (key, request->kept_labels) {
-        ARRAY_PUSH(packer.kept_keys, dictionary_add_text(&packer.dictionary, *key));
-    }
+    packer.kept_keys = request_list_keys(request, &packer.dictionary);
     struct sample_sink sink = {begin_source, add_sample, end_source, &packer};
     bool success = store_stream_samples(store, read, request, &packer.dictionary, &sink, error);
     ARRAY_EACH (group, packer.groups) {
