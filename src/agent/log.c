@@ -1,7 +1,6 @@
 #include "agent/log.h"
 
-#include <time.h>
-
+#include "base/calendar.h"
 #include "base/units.h"
 
 #define BETWEEN_REPEATS (60 * SECOND)
@@ -16,16 +15,9 @@ void log_line(log_writer *write, const char *format, ...)
     free(line);
 }
 
-int64_t log_clock(void)
-{
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return now.tv_sec * SECOND + now.tv_nsec;
-}
-
 bool log_is_due(struct log_limit *limit)
 {
-    int64_t now = log_clock();
+    int64_t now = calendar_monotonic();
     if (now < limit->next) {
         return false;
     }

@@ -17,6 +17,3 @@ struct log_limit {
 
 // True at most once a minute.
 bool log_is_due(struct log_limit *limit);
-
-// CLOCK_MONOTONIC.
-int64_t log_clock(void);

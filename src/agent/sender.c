@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "agent/backlog.h"
+#include "base/calendar.h"
 #include "base/random.h"
 #include "base/units.h"
 
@@ -121,7 +122,7 @@ static void failure_take(struct sender *sender, const struct attempt *attempt)
     int64_t pause = sender->options.first_pause << MINIMUM(sender->failures, MOST_DOUBLINGS);
     int64_t asked = CLAMP(attempt->response.retry_after, 0, LONGEST_ASKED_PAUSE);
     int64_t jitter = (int64_t)(random_unit(&sender->random) * (double)pause / 2);
-    sender->next_try = log_clock() + MAXIMUM(pause / 2, asked) + jitter;
+    sender->next_try = calendar_monotonic() + MAXIMUM(pause / 2, asked) + jitter;
     sender->failures++;
     failure_tell(sender, attempt);
 }
@@ -216,14 +217,14 @@ static void *sender_run(void *context)
     while (!sender->stopping) {
         if (sender->backlog.entries.count == 0) {
             pthread_cond_wait(&sender->changed, &sender->lock);
-        } else if (log_clock() < sender->next_try) {
+        } else if (calendar_monotonic() < sender->next_try) {
             change_await(sender, sender->next_try);
         } else {
             next_send(sender);
         }
     }
     // A server that has asked for a pause still gets it.
-    bool may_try = sender->failure_status <= 0 || log_clock() >= sender->next_try;
+    bool may_try = sender->failure_status <= 0 || calendar_monotonic() >= sender->next_try;
     while (may_try && sender->backlog.entries.count > 0) {
         may_try = next_send(sender);
     }
@@ -258,7 +259,7 @@ struct sender *sender_start(const struct sender_options *options, struct error *
     struct sender *sender = NEW(struct sender, 1);
     sender->options = *options;
     sender->failure_status = -1;
-    sender->random.state = (uint64_t)log_clock() * (uint64_t)getpid();
+    sender->random.state = (uint64_t)calendar_monotonic() * (uint64_t)getpid();
     pthread_condattr_t attributes;
     pthread_condattr_init(&attributes);
     pthread_condattr_setclock(&attributes, CLOCK_MONOTONIC);
@@ -296,7 +297,7 @@ struct sender_counts sender_stop(struct sender *sender, int64_t patience)
     if (sender == NULL) {
         return (struct sender_counts){0};
     }
-    int64_t deadline = log_clock() + patience;
+    int64_t deadline = calendar_monotonic() + patience;
     pthread_mutex_lock(&sender->lock);
     sender->stopping = true;
     pthread_cond_broadcast(&sender->changed);

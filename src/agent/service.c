@@ -105,13 +105,7 @@ static void readings_move(struct service *service, struct timeline *timeline)
 // A cgroup doesn't know of an affinity that taskset or CPUAffinity= has set.
 static int cpus_count(const struct service *service)
 {
-    id_list pids = {0};
-    const struct id_map *processes = &service->subject->tracker.table.processes;
-    for (size_t slot = 0; slot < processes->slot_count; slot++) {
-        if (processes->slots[slot].id != 0) {
-            ARRAY_PUSH(pids, processes->slots[slot].id);
-        }
-    }
+    id_list pids = id_map_list(&service->subject->tracker.table.processes);
     int count = process_count_cpus(&pids);
     ARRAY_FREE(pids);
     return count;

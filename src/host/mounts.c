@@ -78,12 +78,11 @@ void mounts_free(mount_list *mounts)
     ARRAY_FREE(*mounts);
 }
 
-const struct cgroup_mount *mounts_find_job(const mount_list *mounts, enum cgroup_job job)
+static const struct cgroup_mount *find_controller(const mount_list *mounts, const char *controller)
 {
     const struct cgroup_mount *best = NULL;
     ARRAY_EACH (mount, *mounts) {
-        if (mount->version == 1 &&
-            !pseudo_file_lists(text_of(mount->options), ",", mounts_name_controller(job))) {
+        if (mount->version == 1 && !pseudo_file_lists(text_of(mount->options), ",", controller)) {
             continue;
         }
         // Of two mounts of one tree, the one that starts higher shows more.
@@ -93,6 +92,11 @@ const struct cgroup_mount *mounts_find_job(const mount_list *mounts, enum cgroup
         }
     }
     return best;
+}
+
+const struct cgroup_mount *mounts_find_job(const mount_list *mounts, enum cgroup_job job)
+{
+    return find_controller(mounts, mounts_name_controller(job));
 }
 
 const char *path_below(const char *path, const char *folder)
@@ -137,8 +141,8 @@ struct cgroup_place mount_place_name(const struct cgroup_mount *mount, const cha
 }
 
 // Its lines are like "4:cpu,cpuacct:/name" for v1, and "0::/name" for v2.
-struct cgroup_place mount_place_process(const struct cgroup_mount *mount, const char *root,
-                                        int32_t pid, enum cgroup_job job)
+static struct cgroup_place place_process(const struct cgroup_mount *mount, const char *root,
+                                         int32_t pid, const char *controller)
 {
     struct cgroup_place place = {0};
     char *content = mount == NULL ? NULL : pseudo_file_read("%s/proc/%d/cgroup", root, pid);
@@ -147,9 +151,8 @@ struct cgroup_place mount_place_process(const struct cgroup_mount *mount, const 
         struct text line = pseudo_file_take(&rest, "\n");
         pseudo_file_take(&line, ":");
         struct text controllers = pseudo_file_take(&line, ":");
-        if (mount->version == 2
-                ? controllers.size == 0
-                : pseudo_file_lists(controllers, ",", mounts_name_controller(job))) {
+        if (mount->version == 2 ? controllers.size == 0
+                                : pseudo_file_lists(controllers, ",", controller)) {
             char *name = memory_format("%.*s", (int)line.size, line.start);
             place = mount_place_name(mount, name);
             free(name);
@@ -157,6 +160,27 @@ struct cgroup_place mount_place_process(const struct cgroup_mount *mount, const 
     }
     free(content);
     return place;
+}
+
+struct cgroup_place mount_place_process(const struct cgroup_mount *mount, const char *root,
+                                        int32_t pid, enum cgroup_job job)
+{
+    return place_process(mount, root, pid, mounts_name_controller(job));
+}
+
+int64_t mounts_read_memory_limit(const mount_list *mounts, const char *root, int32_t pid)
+{
+    struct cgroup_place place =
+        place_process(find_controller(mounts, "memory"), root, pid, "memory");
+    const char *name = place.version == 2 ? "memory.max" : "memory.limit_in_bytes";
+    int64_t least = INT64_MAX;
+    for (bool more = place.folder != NULL; more; more = place_ascend(&place)) {
+        int64_t limit = least;
+        pseudo_file_read_number(place.folder, name, &limit);
+        least = MINIMUM(least, limit);
+    }
+    free(place.folder);
+    return least;
 }
 
 struct cgroup_place place_copy(const struct cgroup_place *place)

@@ -30,6 +30,9 @@ struct cgroup_place mount_place_name(const struct cgroup_mount *mount, const cha
 struct cgroup_place mount_place_process(const struct cgroup_mount *mount, const char *root,
                                         int32_t pid, enum cgroup_job job);
 
+// The lowest of the process's cgroup and its parents, in bytes. INT64_MAX when none is known.
+int64_t mounts_read_memory_limit(const mount_list *mounts, const char *root, int32_t pid);
+
 struct cgroup_place place_copy(const struct cgroup_place *place);
 
 // Makes it its parent. False at the top of the mount.

@@ -29,6 +29,23 @@ bool ids_contain(const id_list *ids, int32_t id)
     return false;
 }
 
+static int compare_ids(const void *left, const void *right)
+{
+    return ORDER(*(const int32_t *)left, *(const int32_t *)right);
+}
+
+void ids_sort(id_list *ids)
+{
+    ARRAY_SORT(*ids, compare_ids);
+    size_t kept = 0;
+    ARRAY_EACH (id, *ids) {
+        if (kept == 0 || ids->items[kept - 1] != *id) {
+            ids->items[kept++] = *id;
+        }
+    }
+    ids->count = kept;
+}
+
 // The number in column `index` of a line, or in the last column if there are fewer.
 static uint64_t column_number(struct text line, size_t index, uint64_t fallback)
 {

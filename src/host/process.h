@@ -16,6 +16,7 @@
 typedef ARRAY(int32_t) id_list;
 
 bool ids_contain(const id_list *ids, int32_t id);
+void ids_sort(id_list *ids); // and drops repeats
 
 struct task_status {
     char name[64];         // raw bytes, not yet valid UTF-8

@@ -110,20 +110,3 @@ bool pseudo_file_parse_cpus(struct text text, id_list *cpus)
     } while (text_take(&text, ","));
     return text.size == 0 && cpus->count > 0;
 }
-
-static int compare_ids(const void *left, const void *right)
-{
-    return ORDER(*(const int32_t *)left, *(const int32_t *)right);
-}
-
-void ids_sort(id_list *ids)
-{
-    ARRAY_SORT(*ids, compare_ids);
-    size_t kept = 0;
-    ARRAY_EACH (id, *ids) {
-        if (kept == 0 || ids->items[kept - 1] != *id) {
-            ids->items[kept++] = *id;
-        }
-    }
-    ids->count = kept;
-}

@@ -30,6 +30,3 @@ struct text pseudo_file_field(const char *content, const char *key);
 int64_t pseudo_file_field_number(const char *content, const char *key, int64_t fallback);
 
 bool pseudo_file_parse_cpus(struct text text, id_list *cpus);
-
-// Sorts, and drops repeats.
-void ids_sort(id_list *ids);

@@ -10,25 +10,10 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#define POLL_PAUSE (10 * MILLISECOND)
-#define STATUS_NOT_RUN 127
+#include "host/child.h"
+#include "record/kernel/clocks.h"
 
-// Forks, and gives each side its end of a channel. Negative on failure.
-static pid_t fork_with_channel(int *channel, struct error *error)
-{
-    int ends[2] = {-1, -1};
-    pid_t pid = socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) == 0 ? fork() : -1;
-    if (pid < 0) {
-        error_set(error, "Check the limits on processes and open files with `ulimit -a`.",
-                  "can't start a process: %s", strerror(errno));
-        close(ends[0]);
-        close(ends[1]);
-        return -1;
-    }
-    *channel = ends[pid == 0];
-    close(ends[pid != 0]);
-    return pid;
-}
+#define POLL_PAUSE (10 * MILLISECOND)
 
 // It has its own session, so that what is sent to our process group doesn't end it too.
 static _Noreturn void keep(const struct cgroup *cgroup, int lifeline)
@@ -52,7 +37,7 @@ bool group_make(struct group *group, const char *purpose, unsigned needs, struct
     if (!cgroup_make(HOST_ROOT, purpose, needs, &group->cgroup, error)) {
         return false;
     }
-    pid_t keeper = fork_with_channel(&group->lifeline, error);
+    pid_t keeper = child_fork(&group->lifeline, error);
     if (keeper == 0) {
         keep(&group->cgroup, group->lifeline);
     }
@@ -73,19 +58,13 @@ static _Noreturn void become_command(char *const *command, int channel)
     sigprocmask(SIG_SETMASK, &none, NULL);
     dup2(open("/dev/null", O_RDONLY | O_CLOEXEC), STDIN_FILENO);
     dup2(STDERR_FILENO, STDOUT_FILENO);
-    char word = 0;
-    if (TEMP_FAILURE_RETRY(read(channel, &word, 1)) == 1) {
-        execvp(command[0], command);
-        int reason = errno;
-        send(channel, &reason, sizeof reason, MSG_NOSIGNAL);
-    }
-    _exit(STATUS_NOT_RUN);
+    child_run(channel, command);
 }
 
 bool group_launch(struct group *group, char *const *command, struct error *error)
 {
     int channel = -1;
-    pid_t pid = fork_with_channel(&channel, error);
+    pid_t pid = child_fork(&channel, error);
     if (pid < 0) {
         return false;
     }
@@ -93,15 +72,11 @@ bool group_launch(struct group *group, char *const *command, struct error *error
         become_command(command, channel);
     }
     group->leader = pid;
-    bool launched = cgroup_add_process(&group->cgroup, pid, error);
-    int reason = 0;
-    if (launched && send(channel, "", 1, MSG_NOSIGNAL) == 1 &&
-        TEMP_FAILURE_RETRY(read(channel, &reason, sizeof reason)) > 0) {
-        launched = error_set(error, "Check the program's name and path, and that it may be run.",
-                             "can't run %s: %s", command[0], strerror(reason));
+    if (!cgroup_add_process(&group->cgroup, pid, error)) {
+        close(channel);
+        return false;
     }
-    close(channel);
-    return launched;
+    return child_release(channel, command[0], error);
 }
 
 static void reap_leader(struct group *group, int options)
@@ -139,7 +114,7 @@ bool group_end(struct group *group, int64_t patience, struct error *error)
 {
     cgroup_signal(&group->cgroup, SIGTERM);
     for (int64_t waited = 0; waited < patience && group_poll(group); waited += POLL_PAUSE) {
-        usleep(POLL_PAUSE / MICROSECOND);
+        clocks_sleep(POLL_PAUSE);
     }
     // It may have left the cgroup, or never have got in.
     if (group->leader > 0 && !group->leader_ended) {

@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "probe/group.h"
+#include "record/kernel/clocks.h"
 
 #define PERIOD (100 * MILLISECOND)
 #define READY_PAUSE (25 * MILLISECOND)
@@ -36,11 +37,6 @@ struct trial *trial_new(const struct trial_options *options, struct error *error
         return NULL;
     }
     return trial;
-}
-
-static void pause_for(int64_t duration)
-{
-    usleep(duration / MICROSECOND);
 }
 
 static bool limit_apply(const struct trial *trial, struct error *error)
@@ -108,14 +104,14 @@ bool trial_start_service(struct trial *trial, note_list *warnings, struct error 
     }
     bool listening = false;
     for (int64_t waited = 0; waited < options->settle && !listening; waited += READY_PAUSE) {
-        pause_for(READY_PAUSE);
+        clocks_sleep(READY_PAUSE);
         if (!trial_check(trial, when, error)) {
             return false;
         }
         listening = service_is_listening(trial);
     }
     if (listening) {
-        pause_for(PAUSE_AFTER_LISTENING);
+        clocks_sleep(PAUSE_AFTER_LISTENING);
     } else {
         notes_add(warnings,
                   "The service wasn't listening on a TCP port after %g s, and was taken to be "
@@ -138,12 +134,12 @@ static bool load_follow(struct trial *trial, struct recorder *recorder, struct e
             return false;
         }
         if (state == RECORDER_DONE) {
-            pause_for(READY_PAUSE);
+            clocks_sleep(READY_PAUSE);
         }
         group_poll(&trial->load);
     }
     if (group_has_failed(&trial->load)) {
-        pause_for(PAUSE_AFTER_FAILURE);
+        clocks_sleep(PAUSE_AFTER_FAILURE);
         return trial_check(trial, when, error) &&
                error_set(error, "See its messages above. It must exit with 0 once it is done.",
                          "the load %s", status_describe(trial->load.leader_status).text);

@@ -39,13 +39,14 @@ void *id_map_find(const struct id_map *map, int32_t id)
     return id > 0 && map->count > 0 ? map->slots[slot_find(map, id)].value : NULL;
 }
 
-void id_map_add(struct id_map *map, int32_t id, void *value)
+void id_map_put(struct id_map *map, int32_t id, void *value)
 {
     if (2 * (map->count + 1) > map->slot_count) {
         id_map_resize(map, MAXIMUM(2 * map->slot_count, FEWEST_SLOTS));
     }
-    map->slots[slot_find(map, id)] = (struct id_slot){id, value};
-    map->count++;
+    struct id_slot *slot = &map->slots[slot_find(map, id)];
+    map->count += slot->id == 0;
+    *slot = (struct id_slot){id, value};
 }
 
 void id_map_remove(struct id_map *map, int32_t id)
@@ -67,8 +68,24 @@ void id_map_remove(struct id_map *map, int32_t id)
     }
 }
 
-void id_map_free(struct id_map *map)
+id_list id_map_list(const struct id_map *map)
 {
+    id_list ids = {0};
+    for (size_t slot = 0; slot < map->slot_count; slot++) {
+        if (map->slots[slot].id != 0) {
+            ARRAY_PUSH(ids, map->slots[slot].id);
+        }
+    }
+    return ids;
+}
+
+void id_map_free(struct id_map *map, void (*release)(void *value))
+{
+    for (size_t slot = 0; release != NULL && slot < map->slot_count; slot++) {
+        if (map->slots[slot].id != 0) {
+            release(map->slots[slot].value);
+        }
+    }
     free(map->slots);
     *map = (struct id_map){0};
 }

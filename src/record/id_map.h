@@ -2,8 +2,7 @@
 // All zeroes is an empty table.
 #pragma once
 
-#include <stddef.h>
-#include <stdint.h>
+#include "host/process.h"
 
 struct id_slot {
     int32_t id; // 0 for an empty slot
@@ -19,11 +18,14 @@ struct id_map {
 // NULL when it isn't there, as no id below 1 ever is.
 void *id_map_find(const struct id_map *map, int32_t id);
 
-// The id must not be there yet.
-void id_map_add(struct id_map *map, int32_t id, void *value);
+// In place of any value that the id has.
+void id_map_put(struct id_map *map, int32_t id, void *value);
 
 // The id must be there.
 void id_map_remove(struct id_map *map, int32_t id);
 
-// Frees the table, and not the values.
-void id_map_free(struct id_map *map);
+// In no order. Release the list with ARRAY_FREE().
+id_list id_map_list(const struct id_map *map);
+
+// `release`, which may be NULL, is given each value.
+void id_map_free(struct id_map *map, void (*release)(void *value));

@@ -2,78 +2,40 @@
 
 #include <errno.h>
 #include <signal.h>
-#include <string.h>
-#include <sys/socket.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #include "base/units.h"
+#include "host/child.h"
 #include "host/process.h"
 #include "record/kernel/clocks.h"
 
 #define GRACE (5 * SECOND)
 #define GRACE_STEP (10 * MILLISECOND)
-#define STATUS_NOT_RUN 127
-
-// The parent may have threads, so this takes no lock and allocates nothing.
-static _Noreturn void child_run(int channel, char *const *command, bool output_to_stderr)
-{
-    // An ignored signal would stay ignored in the command.
-    signal(SIGXFSZ, SIG_DFL);
-    signal(SIGPIPE, SIG_DFL);
-    char go = 0;
-    if (TEMP_FAILURE_RETRY(read(channel, &go, 1)) == 1) {
-        if (output_to_stderr) {
-            dup2(STDERR_FILENO, STDOUT_FILENO);
-        }
-        execvp(command[0], command);
-        int reason = errno;
-        send(channel, &reason, sizeof reason, MSG_NOSIGNAL);
-    }
-    _exit(STATUS_NOT_RUN);
-}
-
-static bool launch_refuse(int reason, struct error *error)
-{
-    return error_set(error, "Check the limits on processes and open files, with 'ulimit -u -n'.",
-                     "can't start a process: %s", strerror(reason));
-}
 
 bool launch_prepare(struct launch *launch, char *const *command, bool output_to_stderr,
                     struct error *error)
 {
-    int ends[2];
-    if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) != 0) {
-        return launch_refuse(errno, error);
-    }
-    pid_t pid = fork();
+    int channel = -1;
+    pid_t pid = child_fork(&channel, error);
     if (pid == 0) {
-        close(ends[0]);
-        child_run(ends[1], command, output_to_stderr);
+        // An ignored signal would stay ignored in the command.
+        signal(SIGXFSZ, SIG_DFL);
+        signal(SIGPIPE, SIG_DFL);
+        if (output_to_stderr) {
+            dup2(STDERR_FILENO, STDOUT_FILENO);
+        }
+        child_run(channel, command);
     }
-    int reason = errno;
-    close(ends[1]);
-    if (pid < 0) {
-        close(ends[0]);
-        return launch_refuse(reason, error);
-    }
-    *launch = (struct launch){.pid = pid, .channel = ends[0], .program = command[0]};
-    return true;
+    *launch = (struct launch){.pid = MAXIMUM(pid, 0), .channel = channel, .program = command[0]};
+    return pid > 0;
 }
 
 bool launch_release(struct launch *launch, struct error *error)
 {
-    // An exec that works closes the child's end without a word.
-    int reason = 0;
-    send(launch->channel, "!", 1, MSG_NOSIGNAL);
-    ssize_t size = TEMP_FAILURE_RETRY(read(launch->channel, &reason, sizeof reason));
-    close(launch->channel);
+    int channel = launch->channel;
     launch->channel = -1;
-    if (size > 0) {
-        return error_set(error, "Check the program's name, and that it is executable.",
-                         "can't run '%s': %s", launch->program, strerror(reason));
-    }
-    return true;
+    return child_release(channel, launch->program, error);
 }
 
 bool launch_has_ended(const struct launch *launch, int *status)

@@ -103,19 +103,20 @@ static void jobs_free(struct job_list *jobs)
     }
 }
 
-static uint32_t string_add(struct profile *piece, const char *text)
-{
-    return dictionary_add_string(&piece->dictionary, text, strlen(text));
-}
-
 static void lane_add(struct namer *namer, int32_t lane, struct sample sample)
 {
     lane_samples *samples = id_map_find(&namer->lanes, lane + 1);
     if (samples == NULL) {
         samples = NEW(lane_samples, 1);
-        id_map_add(&namer->lanes, lane + 1, samples);
+        id_map_put(&namer->lanes, lane + 1, samples);
     }
     ARRAY_PUSH(*samples, sample);
+}
+
+static void lane_free(void *samples)
+{
+    ARRAY_FREE(*(lane_samples *)samples);
+    free(samples);
 }
 
 static void lane_empty(struct namer *namer, int32_t lane, struct timeline *timeline)
@@ -127,21 +128,8 @@ static void lane_empty(struct namer *namer, int32_t lane, struct timeline *timel
     ARRAY_EACH (sample, *samples) {
         ARRAY_PUSH(timeline->samples, *sample);
     }
-    ARRAY_FREE(*samples);
-    free(samples);
+    lane_free(samples);
     id_map_remove(&namer->lanes, lane + 1);
-}
-
-static void lanes_free(struct id_map *lanes)
-{
-    for (size_t slot = 0; slot < lanes->slot_count; slot++) {
-        lane_samples *samples = lanes->slots[slot].value;
-        if (samples != NULL) {
-            ARRAY_FREE(*samples);
-            free(samples);
-        }
-    }
-    id_map_free(lanes);
 }
 
 static void piece_complete(struct namer *namer, int32_t lane, struct draft *draft)
@@ -153,9 +141,10 @@ static void piece_complete(struct namer *namer, int32_t lane, struct draft *draf
 
     char host[HOST_NAME_MAX + 1] = "";
     gethostname(host, sizeof host - 1);
-    timeline->host = string_add(piece, host);
+    timeline->host = dictionary_add_text(&piece->dictionary, host);
     for (size_t index = 0; index < timeline->threads.count; index++) {
-        timeline->threads.items[index].name = string_add(piece, draft->names.items[index].text);
+        timeline->threads.items[index].name =
+            dictionary_add_text(&piece->dictionary, draft->names.items[index].text);
     }
     lane_empty(namer, lane, timeline);
     ARRAY_EACH (warning, draft->warnings) {
@@ -308,7 +297,7 @@ void namer_free(struct namer *namer)
     jobs_free(&namer->fresh);
     symbols_free(namer->symbols);
     profile_free(namer->piece);
-    lanes_free(&namer->lanes);
+    id_map_free(&namer->lanes, lane_free);
     notes_free(&namer->explanations);
     pthread_cond_destroy(&namer->changed);
     pthread_mutex_destroy(&namer->lock);

@@ -40,20 +40,9 @@ static void member_remove(struct router *router, int32_t pid)
     id_map_remove(&router->members, pid);
 }
 
-static id_list members_list(const struct router *router)
-{
-    id_list pids = {0};
-    for (size_t slot = 0; slot < router->members.slot_count; slot++) {
-        if (router->members.slots[slot].id != 0) {
-            ARRAY_PUSH(pids, router->members.slots[slot].id);
-        }
-    }
-    return pids;
-}
-
 void router_remove_subject(struct router *router, struct subject *subject)
 {
-    id_list pids = members_list(router);
+    id_list pids = id_map_list(&router->members);
     ARRAY_EACH (pid, pids) {
         if (((const struct member *)id_map_find(&router->members, *pid))->subject == subject) {
             member_remove(router, *pid);
@@ -109,7 +98,7 @@ static struct member *member_get(struct router *router, int32_t pid)
     struct member *member = id_map_find(&router->members, pid);
     if (member == NULL) {
         member = NEW(struct member, 1);
-        id_map_add(&router->members, pid, member);
+        id_map_put(&router->members, pid, member);
     }
     return member;
 }
@@ -295,7 +284,7 @@ void router_survey(struct router *router)
     ARRAY_FREE(pids);
 
     // One that has just gone may have records still to come, and so waits for the next survey.
-    pids = members_list(router);
+    pids = id_map_list(&router->members);
     ARRAY_EACH (pid, pids) {
         struct member *member = id_map_find(&router->members, *pid);
         if (++member->misses > 1) {
@@ -321,11 +310,8 @@ void router_free(struct router *router)
         tracker_free(&(*subject)->tracker);
         free(*subject);
     }
-    for (size_t slot = 0; slot < router->members.slot_count; slot++) {
-        free(router->members.slots[slot].value);
-    }
     ARRAY_FREE(router->subjects);
     ARRAY_FREE(router->cpus);
-    id_map_free(&router->members);
-    id_map_free(&router->directory);
+    id_map_free(&router->members, free);
+    id_map_free(&router->directory, NULL);
 }

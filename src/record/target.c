@@ -90,8 +90,7 @@ static void cgroup_follow(struct target *target)
     bool moved = membership != NULL &&
                  (target->membership == NULL || strcmp(membership, target->membership) != 0);
     // On its way out, a process is shown in the top cgroups.
-    struct task_status status;
-    if (!moved || !process_read_status(HOST_ROOT, target->pid, &status) || status.state == 'Z') {
+    if (!moved || process_is_exiting(HOST_ROOT, target->pid)) {
         free(membership);
         return;
     }
@@ -136,26 +135,14 @@ bool target_read_cgroup(const struct cgroup *cgroup, struct cpu_reading *reading
 // Servers such as nginx pin each worker to one CPU, so the CPUs of all its processes are pooled.
 int target_count_cpus(const struct target *target)
 {
-    id_list all = {0};
-    id_list pids = {0};
-    id_list own = {0};
+    id_list ids = {0};
     if (target->pid != 0) {
-        target_list_processes(target, &pids);
-    } else if (target->kind == TARGET_MACHINE || !cgroup_list_cpus(&target->cgroup, &all)) {
-        process_list_online_cpus(HOST_ROOT, &all);
+        target_list_processes(target, &ids);
+    } else if (target->kind == TARGET_MACHINE || !cgroup_list_cpus(&target->cgroup, &ids)) {
+        process_list_online_cpus(HOST_ROOT, &ids);
     }
-    ARRAY_EACH (pid, pids) {
-        if (process_list_cpus(HOST_ROOT, *pid, &own)) {
-            ARRAY_EACH (cpu, own) {
-                ARRAY_PUSH(all, *cpu);
-            }
-        }
-    }
-    ids_sort(&all);
-    int count = (int)all.count;
-    ARRAY_FREE(all);
-    ARRAY_FREE(pids);
-    ARRAY_FREE(own);
+    int count = target->pid != 0 ? process_count_cpus(&ids) : (int)ids.count;
+    ARRAY_FREE(ids);
     return count;
 }
 

@@ -11,24 +11,12 @@ static void directory_leave(const struct task_table *table, int32_t tid)
     }
 }
 
-// Another table has the id only if it missed that thread's exit.
-static void directory_enter(struct task_table *table, int32_t tid)
-{
-    if (table->directory == NULL) {
-        return;
-    }
-    if (id_map_find(table->directory, tid) != NULL) {
-        id_map_remove(table->directory, tid);
-    }
-    id_map_add(table->directory, tid, table);
-}
-
 struct task *tasks_add(struct task_table *table, struct task_ids ids, const struct task *parent)
 {
     struct process *process = id_map_find(&table->processes, ids.pid);
     if (process == NULL) {
         process = NEW(struct process, 1);
-        id_map_add(&table->processes, ids.pid, process);
+        id_map_put(&table->processes, ids.pid, process);
     }
     process->threads++;
 
@@ -42,8 +30,11 @@ struct task *tasks_add(struct task_table *table, struct task_ids ids, const stru
     if (parent != NULL) {
         task->name = parent->name;
     }
-    id_map_add(&table->tasks, ids.tid, task);
-    directory_enter(table, ids.tid);
+    id_map_put(&table->tasks, ids.tid, task);
+    // Another table has the id only if it missed that thread's exit.
+    if (table->directory != NULL) {
+        id_map_put(table->directory, ids.tid, table);
+    }
     return task;
 }
 
@@ -147,16 +138,8 @@ task_list tasks_list(const struct task_table *table)
     return list;
 }
 
-static void values_free(struct id_map *map)
-{
-    for (size_t slot = 0; slot < map->slot_count; slot++) {
-        free(map->slots[slot].value);
-    }
-    id_map_free(map);
-}
-
 void tasks_free(struct task_table *table)
 {
-    values_free(&table->tasks);
-    values_free(&table->processes);
+    id_map_free(&table->tasks, free);
+    id_map_free(&table->processes, free);
 }

@@ -217,6 +217,15 @@ bool sites_find(struct sites *sites, struct process *process, uint64_t address, 
     return region != NULL;
 }
 
+const struct kernel_table *sites_load_kernel(struct sites *sites)
+{
+    if (!sites->tried_kernel) {
+        sites->tried_kernel = true;
+        kernel_table_load(&sites->kernel, "/proc/kallsyms");
+    }
+    return &sites->kernel;
+}
+
 struct site sites_find_kernel(struct sites *sites, uint64_t address)
 {
     struct site site;
@@ -224,12 +233,8 @@ struct site sites_find_kernel(struct sites *sites, uint64_t address)
     if (recall(sites, key, &site)) {
         return site;
     }
-    if (!sites->tried_kernel) {
-        sites->tried_kernel = true;
-        kernel_table_load(&sites->kernel, "/proc/kallsyms");
-    }
     const char *module = NULL;
-    const char *symbol = kernel_table_find(&sites->kernel, address, &module);
+    const char *symbol = kernel_table_find(sites_load_kernel(sites), address, &module);
     place_list places = {0};
     if (symbol != NULL) {
         ARRAY_PUSH(places, (struct place){.function = demangle(symbol)});

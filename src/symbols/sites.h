@@ -45,6 +45,9 @@ bool sites_find(struct sites *sites, struct process *process, uint64_t address, 
 
 struct site sites_find_kernel(struct sites *sites, uint64_t address);
 
+// Only the first call reads it.
+const struct kernel_table *sites_load_kernel(struct sites *sites);
+
 // Stand-ins for a frame at an address that isn't mapped, and for frames that were passed over.
 struct site sites_unmapped(struct sites *sites);
 struct site sites_gap(struct sites *sites);

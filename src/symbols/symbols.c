@@ -1,7 +1,5 @@
 #include "symbols/symbols.h"
 
-#include <string.h>
-
 #include "host/file.h"
 #include "symbols/unwind.h"
 
@@ -73,12 +71,6 @@ void symbols_exit(struct symbols *symbols, int32_t pid)
     processes_remove(&symbols->sites.processes, pid);
 }
 
-static uint32_t translate_string(const struct dictionary *from, uint32_t id, struct dictionary *to)
-{
-    const char *string = dictionary_string(from, id);
-    return dictionary_add_string(to, string, strlen(string));
-}
-
 static uint32_t translate_frame(struct symbols *symbols, uint32_t id, struct dictionary *dictionary)
 {
     while (symbols->translations.count <= id) {
@@ -87,9 +79,9 @@ static uint32_t translate_frame(struct symbols *symbols, uint32_t id, struct dic
     if (symbols->translations.items[id] == 0) {
         const struct dictionary *names = &symbols->sites.names;
         struct frame frame = *dictionary_frame(names, id);
-        frame.function = translate_string(names, frame.function, dictionary);
-        frame.file = translate_string(names, frame.file, dictionary);
-        frame.module = translate_string(names, frame.module, dictionary);
+        frame.function = dictionary_add_text(dictionary, dictionary_string(names, frame.function));
+        frame.file = dictionary_add_text(dictionary, dictionary_string(names, frame.file));
+        frame.module = dictionary_add_text(dictionary, dictionary_string(names, frame.module));
         symbols->translations.items[id] = dictionary_add_frame(dictionary, &frame) + 1;
     }
     return symbols->translations.items[id] - 1;

@@ -1,3 +1,4 @@
+#include "host/cpu_ticks.h"
 #include "host/topology.h"
 #include "tree.h"
 
@@ -53,9 +54,22 @@ static void second_threads_of_a_core_come_last(void **state)
     ARRAY_FREE(cpus);
 }
 
+static void ticks_leave_out_idling_and_guests(void **state)
+{
+    assert_int_equal(cpu_ticks_read(*state, NULL, 0).busy, 0);
+    tree_write(*state, "/proc/stat",
+               "cpu  30 2 4 900 90 1 2 7 20 0\ncpu1 10 2 4 400 50 1 2 3 5 0\n"
+               "cpu10 20 0 0 500 40 0 0 4 15 0\n");
+    assert_int_equal(cpu_ticks_read(*state, NULL, 0).busy, 46);
+    struct cpu_ticks ticks = cpu_ticks_read(*state, (int32_t[]){1}, 1);
+    assert_int_equal(ticks.busy, 22);
+    assert_int_equal(ticks.stolen, 3);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
+        TREE_TEST(ticks_leave_out_idling_and_guests),
         TREE_TEST(caches_are_ordered_by_level_and_instructions_kept_apart),
         TREE_TEST(second_threads_of_a_core_come_last),
     };

@@ -85,11 +85,17 @@ static void room_is_half_of_the_tightest_limit(void **state)
 {
     tree_write(*state, "/proc/meminfo", "MemTotal: 9000000 kB\nMemAvailable:    8388608 kB\n");
     assert_int_equal(conditions_read_room(*state), 4096 * MIB);
-    tree_write(*state, "/proc/self/cgroup", "4:memory:/old\n0::/pod/app\n");
-    tree_write(*state, "/sys/fs/cgroup/pod/app/memory.max", "max\n");
-    tree_write(*state, "/sys/fs/cgroup/pod/memory.max", "268435456\n");
+    tree_add_process(*state, getpid(), 1, "4:memory:/old\n0::/pod/app\n");
+    tree_write(*state, "/proc/self/mountinfo", "1 0 0:1 / /v2 rw - cgroup2 cgroup2 rw\n");
+    tree_write(*state, "/v2/pod/app/cgroup.procs", "");
+    tree_write(*state, "/v2/pod/app/memory.max", "max\n");
+    tree_write(*state, "/v2/pod/memory.max", "268435456\n");
     assert_int_equal(conditions_read_room(*state), 128 * MIB);
-    tree_write(*state, "/sys/fs/cgroup/memory/memory.limit_in_bytes", "134217728\n");
+
+    // In a container, the mount starts at its own cgroup.
+    tree_write(*state, "/proc/self/mountinfo", "1 0 0:1 /old /v1 rw - cgroup cgroup rw,memory\n");
+    tree_write(*state, "/v1/cgroup.procs", "");
+    tree_write(*state, "/v1/memory.limit_in_bytes", "134217728\n");
     assert_int_equal(conditions_read_room(*state), 64 * MIB);
 }
 

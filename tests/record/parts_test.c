@@ -23,7 +23,7 @@ static void ids_come_and_go(void **state)
         if (present[id]) {
             id_map_remove(&map, id);
         } else {
-            id_map_add(&map, id, &present[id]);
+            id_map_put(&map, id, &present[id]);
         }
         present[id] = !present[id];
     }
@@ -36,7 +36,7 @@ static void ids_come_and_go(void **state)
     }
     assert_int_equal(map.count, 0);
     assert_in_range(map.slot_count, 1, 64);
-    id_map_free(&map);
+    id_map_free(&map, NULL);
 }
 
 struct two_rings {

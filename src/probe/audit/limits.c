@@ -2,8 +2,6 @@
 
 #include <unistd.h>
 
-#include "host/pseudo_file.h"
-
 struct limits limits_open(void)
 {
     struct limits limits = {0};
@@ -11,36 +9,6 @@ struct limits limits_open(void)
     // Without any, each process is told that its quota is unknown.
     mounts_read(HOST_ROOT, &limits.mounts, &error);
     return limits;
-}
-
-// `listing` has lines like "4:memory:/name" for v1, and "0::/name" for v2.
-static struct cgroup_place place_memory(const struct cgroup_mount *mount, struct text listing)
-{
-    bool is_unified = mount->version == 2;
-    struct cgroup_place place = {0};
-    if ((is_unified || pseudo_file_lists(text_of(mount->options), ",", "memory")) &&
-        text_take_through(&listing, is_unified ? "0::" : ":memory:")) {
-        char *name = memory_format("%.*s", (int)text_find(listing, "\n"), listing.start);
-        place = mount_place_name(mount, name);
-        free(name);
-    }
-    return place;
-}
-
-static uint64_t read_memory(const mount_list *mounts, struct text listing)
-{
-    int64_t least = sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE);
-    ARRAY_EACH (mount, *mounts) {
-        struct cgroup_place place = place_memory(mount, listing);
-        const char *name = mount->version == 2 ? "memory.max" : "memory.limit_in_bytes";
-        for (bool more = place.folder != NULL; more; more = place_ascend(&place)) {
-            int64_t limit = least;
-            pseudo_file_read_number(place.folder, name, &limit);
-            least = MINIMUM(least, limit);
-        }
-        free(place.folder);
-    }
-    return (uint64_t)least;
 }
 
 struct process_limits limits_read(struct limits *limits, struct subject *subject)
@@ -53,7 +21,9 @@ struct process_limits limits_read(struct limits *limits, struct subject *subject
     struct cgroup cgroup = {0};
     cgroup.places[CGROUP_QUOTA] = mount_place_process(
         mounts_find_job(&limits->mounts, CGROUP_QUOTA), HOST_ROOT, subject->pid, CGROUP_QUOTA);
-    struct process_limits found = {.memory_bytes = read_memory(&limits->mounts, listing)};
+    int64_t installed = sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE);
+    int64_t limit = mounts_read_memory_limit(&limits->mounts, HOST_ROOT, subject->pid);
+    struct process_limits found = {.memory_bytes = (uint64_t)MINIMUM(installed, limit)};
     found.is_known = cgroup.places[CGROUP_QUOTA].folder != NULL;
     cgroup_read(&cgroup, &found.cpu);
     cgroup_free(&cgroup);

@@ -5,7 +5,7 @@
 #include <stdatomic.h>
 #include <string.h>
 
-#include "record/kernel/clocks.h"
+#include "base/calendar.h"
 
 #define SHORTEST_PIECE (20 * MICROSECOND) // long enough to hide the reading of the clock
 #define LONGEST_PIECE (80 * MICROSECOND)
@@ -127,15 +127,10 @@ struct race {
     _Atomic int64_t origin; // of the first window; 0 until the last thread has arrived
 };
 
-static int64_t now(void)
-{
-    return clocks_now(&(struct clocks){0});
-}
-
 static void race_open(void *context)
 {
     struct race *race = context;
-    atomic_store(&race->origin, now() + WARM_UP);
+    atomic_store(&race->origin, calendar_monotonic() + WARM_UP);
 }
 
 static void race_run(void *context, size_t index)
@@ -148,9 +143,10 @@ static void race_run(void *context, size_t index)
     struct ledger ledger = {0};
     uint64_t turns = 1;
     int64_t origin = 0;
-    for (int64_t start = now(); origin == 0 || start < origin + burst->windows * WINDOW;) {
+    for (int64_t start = calendar_monotonic();
+         origin == 0 || start < origin + burst->windows * WINDOW;) {
         double work = burst->advance(burst->context, index, turns);
-        int64_t end = now();
+        int64_t end = calendar_monotonic();
         origin = atomic_load(&race->origin);
         if (origin != 0) {
             ledger_credit(&ledger, start - origin, end - origin, work);

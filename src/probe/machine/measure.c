@@ -4,9 +4,9 @@
 #include <math.h>
 #include <unistd.h>
 
+#include "base/calendar.h"
 #include "probe/machine/conditions.h"
 #include "probe/machine/levels.h"
-#include "record/kernel/clocks.h"
 
 #define WINDOWS 8
 #define ROUNDS 16
@@ -262,13 +262,12 @@ bool machine_measure(const struct machine_options *options, struct machine *mach
     }
     machine_describe(&survey);
 
-    const struct clocks clocks = {0};
-    int64_t start = clocks_now(&clocks);
+    int64_t start = calendar_monotonic();
     int64_t other_work = conditions_read_other_work(HOST_ROOT);
     bool good = steps_measure(&survey, physical, error);
     if (good) {
         other_work = conditions_read_other_work(HOST_ROOT) - other_work;
-        disturbances_tell(&survey, (double)other_work / (double)(clocks_now(&clocks) - start));
+        disturbances_tell(&survey, (double)other_work / (double)(calendar_monotonic() - start));
     }
     free(survey.caches);
     ARRAY_FREE(survey.cpus);

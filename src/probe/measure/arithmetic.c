@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+#include "base/memory.h"
+
 // The prefix that picks an instruction's type, numbered as in VEX's field.
 enum x86_prefix {
     PREFIX_NONE, // packed single
@@ -102,7 +104,7 @@ struct arithmetic arithmetic_of_arm64(const uint8_t code[ARITHMETIC_CODE_BYTES])
         {0xbf80b400, 0x0f801000, 2, true},  // fmla and fmls by one element
     };
     uint32_t word = code[0] | code[1] << 8 | code[2] << 16 | (uint32_t)code[3] << 24;
-    for (size_t index = 0; index < sizeof forms / sizeof *forms; index++) {
+    for (size_t index = 0; index < COUNT_OF(forms); index++) {
         if ((word & forms[index].mask) == forms[index].value) {
             int flops = forms[index].flops;
             return forms[index].is_vector ? packed(flops, word >> 30 & 1 ? 128 : 64, word >> 22 & 1)

@@ -3,8 +3,8 @@
 #include <fcntl.h>
 #include <math.h>
 #include <string.h>
-#include <unistd.h>
 
+#include "host/file.h"
 #include "probe/measure/arithmetic.h"
 #include "probe/measure/valgrind.h"
 #include "symbols/binary/elf_file.h"
@@ -102,11 +102,9 @@ static void flops_count(const struct scope *scope, const cost_list *rows,
         if (row->object != object) {
             object = row->object;
             elf_file_close(&file);
-            close(descriptor);
+            file_close(&descriptor);
             descriptor = open(intern_text(scope->names, object), O_RDONLY | O_CLOEXEC);
-            if (descriptor >= 0) {
-                elf_file_open(&file, descriptor);
-            }
+            elf_file_open(&file, descriptor);
         }
         uint8_t code[ARITHMETIC_CODE_BYTES] = {0};
         if (file.elf != NULL && elf_file_read(&file, row->address, code, sizeof code) > 0) {
@@ -117,7 +115,7 @@ static void flops_count(const struct scope *scope, const cost_list *rows,
         }
     }
     elf_file_close(&file);
-    close(descriptor);
+    file_close(&descriptor);
     measurement->flops.provenance = PROVENANCE_SIMULATED;
 }
 

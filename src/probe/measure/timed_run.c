@@ -4,10 +4,10 @@
 #include <string.h>
 #include <sys/wait.h>
 
+#include "base/calendar.h"
 #include "base/units.h"
 #include "probe/group.h"
 #include "probe/usage.h"
-#include "record/kernel/clocks.h"
 #include "record/launch.h"
 #include "record/record.h"
 #include "record/rights.h"
@@ -134,15 +134,14 @@ static bool run_sampled(char *const *command, struct tally *tally, int64_t *leng
 static bool run_unsampled(char *const *command, int64_t *length, struct error *error)
 {
     struct launch launch = {0};
-    const struct clocks clocks = {0};
     int status = 0;
     bool started = launch_prepare(&launch, command, true, error);
-    int64_t start = clocks_now(&clocks);
+    int64_t start = calendar_monotonic();
     started = started && launch_release(&launch, error);
     if (started) {
         siginfo_t unused;
         TEMP_FAILURE_RETRY(waitid(P_PID, (id_t)launch.pid, &unused, WEXITED | WNOWAIT));
-        *length = clocks_now(&clocks) - start;
+        *length = calendar_monotonic() - start;
         launch_has_ended(&launch, &status);
     }
     launch_end(&launch);

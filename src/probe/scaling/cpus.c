@@ -6,7 +6,6 @@
 
 #include "base/rank.h"
 #include "base/units.h"
-#include "host/pseudo_file.h"
 
 #define CHAIN_STEPS 200000
 #define CHAIN_TRIALS 60
@@ -80,34 +79,4 @@ double cpus_measure_speed(const int32_t *cpus, size_t count)
     }
     free(chains);
     return speed;
-}
-
-struct cpu_ticks cpus_read_ticks(const int32_t *cpus, size_t count)
-{
-    enum {
-        USER,
-        NICE,
-        SYSTEM,
-        IDLE,
-        IO_WAIT,
-        INTERRUPT,
-        SOFT_INTERRUPT,
-        STEAL
-    };
-    struct cpu_ticks ticks = {0};
-    char *statistics = pseudo_file_read("/proc/stat");
-    for (size_t index = 0; statistics != NULL && index < count; index++) {
-        char *key = memory_format("cpu%d ", cpus[index]);
-        struct text line = pseudo_file_field(statistics, key);
-        uint64_t number = 0;
-        for (int field = USER; field <= STEAL && text_take_number(&line, INT64_MAX, &number);
-             field++) {
-            ticks.busy += field != IDLE && field != IO_WAIT ? number : 0;
-            ticks.stolen += field == STEAL ? number : 0;
-            line = text_trim_start(line);
-        }
-        free(key);
-    }
-    free(statistics);
-    return ticks;
 }

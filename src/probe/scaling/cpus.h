@@ -1,4 +1,4 @@
-// The CPUs that a command is timed on: how fast they are, and what is stolen.
+// The CPUs that a command is timed on, and how fast they are.
 #pragma once
 
 #include <sched.h>
@@ -10,11 +10,3 @@ cpu_set_t cpus_set(const int32_t *cpus, size_t count);
 // Steps of a dependent chain in a nanosecond of CPU time, on each of these CPUs while all of them
 // run it. That follows the clock rate, and not who else wants the CPUs.
 double cpus_measure_speed(const int32_t *cpus, size_t count);
-
-// Clock ticks since boot, summed over CPUs. All zeroes if /proc/stat doesn't say.
-struct cpu_ticks {
-    uint64_t busy; // with the stolen ones
-    uint64_t stolen;
-};
-
-struct cpu_ticks cpus_read_ticks(const int32_t *cpus, size_t count);

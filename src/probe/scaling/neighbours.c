@@ -13,10 +13,7 @@ static struct neighbour *neighbour_add(struct neighbours *neighbours, int32_t pi
 {
     struct neighbour *neighbour = NEW(struct neighbour, 1);
     snprintf(neighbour->name, sizeof neighbour->name, "%s", name);
-    if (id_map_find(&neighbours->by_pid, pid) != NULL) {
-        id_map_remove(&neighbours->by_pid, pid);
-    }
-    id_map_add(&neighbours->by_pid, pid, neighbour);
+    id_map_put(&neighbours->by_pid, pid, neighbour);
     ARRAY_PUSH(neighbours->all, neighbour);
     return neighbour;
 }
@@ -101,5 +98,5 @@ void neighbours_free(struct neighbours *neighbours)
     ARRAY_FREE(neighbours->all);
     ARRAY_FREE(neighbours->holders);
     ARRAY_FREE(neighbours->turns);
-    id_map_free(&neighbours->by_pid);
+    id_map_free(&neighbours->by_pid, NULL);
 }

@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "base/text.h"
+#include "host/cpu_ticks.h"
 #include "host/topology.h"
 #include "probe/group.h"
 #include "probe/scaling/cpus.h"
@@ -108,12 +109,12 @@ static bool command_record(const struct rounds *rounds, char *const *command, st
     };
     lseek(STDIN_FILENO, 0, SEEK_SET); // a file is read anew by each run
     struct usage earlier = usage_since((struct usage){0});
-    struct cpu_ticks before = cpus_read_ticks(cpus, cores);
+    struct cpu_ticks before = cpu_ticks_read(HOST_ROOT, cpus, cores);
     struct recorder *recorder = recorder_start(&options, error);
     bool good = recorder != NULL && recording_follow(rounds, recorder, &outing->trace, error);
     recorder_free(recorder);
 
-    struct cpu_ticks after = cpus_read_ticks(cpus, cores);
+    struct cpu_ticks after = cpu_ticks_read(HOST_ROOT, cpus, cores);
     if (after.stolen > before.stolen && after.busy > before.busy + after.stolen - before.stolen) {
         outing->trace.steal_share =
             (double)(after.stolen - before.stolen) / (double)(after.busy - before.busy);

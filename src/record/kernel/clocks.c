@@ -3,17 +3,11 @@
 #include <errno.h>
 #include <time.h>
 
+#include "base/calendar.h"
 #include "base/units.h"
 #include "host/pseudo_file.h"
 
 #define TIE_ATTEMPTS 5
-
-static int64_t clock_read(clockid_t clock)
-{
-    struct timespec now;
-    clock_gettime(clock, &now);
-    return now.tv_sec * SECOND + now.tv_nsec;
-}
 
 static int64_t namespace_offset_read(void)
 {
@@ -37,7 +31,7 @@ void clocks_tie(struct clocks *clocks)
     int64_t quickest = INT64_MAX;
     for (int attempt = 0; attempt < TIE_ATTEMPTS; attempt++) {
         int64_t before = clocks_now(clocks);
-        int64_t wall = clock_read(CLOCK_REALTIME);
+        int64_t wall = calendar_now();
         int64_t taken = clocks_now(clocks) - before;
         if (taken < quickest) {
             quickest = taken;
@@ -48,7 +42,7 @@ void clocks_tie(struct clocks *clocks)
 
 int64_t clocks_now(const struct clocks *clocks)
 {
-    return clock_read(CLOCK_MONOTONIC) - clocks->namespace_offset;
+    return calendar_monotonic() - clocks->namespace_offset;
 }
 
 void clocks_sleep(int64_t duration)

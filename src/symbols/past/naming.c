@@ -56,16 +56,11 @@ static enum doubt find_file(struct naming *naming, struct named_module *named)
 
 static enum doubt find_kernel(struct naming *naming, struct named_module *named)
 {
-    struct sites *sites = &naming->sites;
     enum doubt doubt = identity_check_kernel(naming->origin, named->module);
     if (doubt != DOUBT_NONE) {
         return doubt;
     }
-    if (!sites->tried_kernel) {
-        sites->tried_kernel = true;
-        kernel_table_load(&sites->kernel, "/proc/kallsyms");
-    }
-    return identity_place_kernel(&sites->kernel, named->module, &named->shift);
+    return identity_place_kernel(sites_load_kernel(&naming->sites), named->module, &named->shift);
 }
 
 struct jit *naming_open_map(struct naming *naming, struct named_module *named)
