@@ -2,13 +2,12 @@
 
 #include <inttypes.h>
 #include <jansson.h>
-#include <pthread.h>
-#include <signal.h>
 #include <unistd.h>
 
 #include "agent/backlog.h"
 #include "base/calendar.h"
 #include "base/random.h"
+#include "base/thread.h"
 #include "base/units.h"
 
 #define MOST_DOUBLINGS 6
@@ -234,18 +233,6 @@ static void *sender_run(void *context)
     return NULL;
 }
 
-static bool thread_start(struct sender *sender, struct error *error)
-{
-    sigset_t all;
-    sigset_t before;
-    sigfillset(&all);
-    pthread_sigmask(SIG_SETMASK, &all, &before);
-    int reason = pthread_create(&sender->thread, NULL, sender_run, sender);
-    pthread_sigmask(SIG_SETMASK, &before, NULL);
-    return reason == 0 || error_set(error, "Raise the limit on processes, such as 'ulimit -u'.",
-                                    "can't start a thread: %s", strerror(reason));
-}
-
 static void sender_free(struct sender *sender)
 {
     backlog_close(&sender->backlog);
@@ -267,7 +254,7 @@ struct sender *sender_start(const struct sender_options *options, struct error *
     pthread_condattr_destroy(&attributes);
     pthread_mutex_init(&sender->lock, NULL);
     if (!backlog_open(&sender->backlog, options->folder, options->cap, options->log, error) ||
-        !thread_start(sender, error)) {
+        !thread_start(&sender->thread, sender_run, sender, error)) {
         sender_free(sender);
         return NULL;
     }

@@ -1,11 +1,10 @@
 #include "record/namer.h"
 
 #include <limits.h>
-#include <pthread.h>
-#include <signal.h>
 #include <string.h>
 #include <unistd.h>
 
+#include "base/thread.h"
 #include "record/id_map.h"
 
 #define MOST_PENDING_BYTES ((size_t)12 << 20)
@@ -256,17 +255,9 @@ struct namer *namer_start(const struct record_options *options, struct error *er
     pthread_mutex_init(&namer->lock, NULL);
     pthread_cond_init(&namer->changed, NULL);
 
-    sigset_t all;
-    sigset_t before;
-    sigfillset(&all);
-    pthread_sigmask(SIG_SETMASK, &all, &before);
-    int reason = pthread_create(&namer->thread, NULL, namer_run, namer);
-    pthread_sigmask(SIG_SETMASK, &before, NULL);
-    if (reason != 0) {
+    if (!thread_start(&namer->thread, namer_run, namer, error)) {
         namer->joined = true;
         namer_free(namer);
-        error_set(error, "Raise the limit on processes, such as 'ulimit -u'.",
-                  "can't start a thread: %s", strerror(reason));
         return NULL;
     }
     return namer;
