@@ -1,7 +1,7 @@
 #include "promises.h"
 
 #include "base/unicode.h"
-#include "formats/json_node.h"
+#include "formats/json/node.h"
 #include "query/flame.h"
 #include "query/shape.h"
 #include "report/profiles/info.h"

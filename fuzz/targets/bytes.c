@@ -61,8 +61,8 @@ static size_t unpack(struct text packed)
 {
     static char room[4099]; // it ends within blocks
     struct error error = {0};
-    struct unpacker *unpacker = unpacker_open_memory(packed, "the input", &error);
-    bool success = unpacker != NULL;
+    struct unpacker *unpacker = unpacker_open_memory(packed, "the input");
+    bool success = true;
     size_t total = 0;
     for (size_t size = 1; success && size > 0 && total <= UNPACKED_LIMIT; total += size) {
         success = unpacker_read(unpacker, room, sizeof room, &size, &error);

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <stdlib.h>
+#include <string.h>
 
 #include "base/memory.h"
 
@@ -32,6 +33,19 @@ static inline void *array_grow(void *items, size_t *capacity, size_t needed, siz
         __typeof__(*(array).items) pushed_item = __VA_ARGS__;                                      \
         ARRAY_RESERVE(array, (array).count + 1);                                                   \
         (array).items[(array).count++] = pushed_item;                                              \
+    } while (0)
+
+// Adds `added` items, which must not be the array's own.
+#define ARRAY_APPEND(array, from, added)                                                           \
+    do {                                                                                           \
+        const __typeof__(*(array).items) *appended_items = (from);                                 \
+        size_t appended_count = (added);                                                           \
+        ARRAY_RESERVE(array, (array).count + appended_count);                                      \
+        if (appended_count > 0) {                                                                  \
+            memcpy((array).items + (array).count, appended_items,                                  \
+                   appended_count * sizeof *appended_items);                                       \
+        }                                                                                          \
+        (array).count += appended_count;                                                           \
     } while (0)
 
 #define ARRAY_LAST(array) ((array).items[(array).count - 1])

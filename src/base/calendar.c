@@ -7,7 +7,6 @@
 #include "base/memory.h"
 #include "base/units.h"
 
-#define MINUTE (60 * SECOND)
 #define FIRST_YEAR 1970
 #define LAST_YEAR 2260 // 63 bits of nanoseconds end in 2262
 

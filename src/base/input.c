@@ -155,23 +155,23 @@ int64_t input_modified(const struct input *input)
     return input->modified;
 }
 
-static bool refuse_copy(const struct input *input, const char *folder, struct error *error)
+static bool refuse_copy(const struct input *input, struct error *error)
 {
     return error_set(error, "Set TMPDIR to a folder with room, or give the plain file by its name.",
-                     "%s: can't copy it to %s, to read its end first: %s", input->name, folder,
-                     strerror(errno));
+                     "%s: can't copy it to %s, to read its end first: %s", input->name,
+                     input_temporary_folder(), strerror(errno));
 }
 
-static bool copy_rest(struct input *input, int descriptor, const char *folder, struct error *error)
+static bool copy_rest(struct input *input, int descriptor, struct error *error)
 {
     struct text bytes;
     while (input_peek(input, 1, &bytes, error)) {
         if (bytes.size == 0) {
-            return lseek(descriptor, 0, SEEK_SET) == 0 || refuse_copy(input, folder, error);
+            return lseek(descriptor, 0, SEEK_SET) == 0 || refuse_copy(input, error);
         }
         ssize_t count = write(descriptor, bytes.start, bytes.size);
         if (count < 0 && errno != EINTR) {
-            return refuse_copy(input, folder, error);
+            return refuse_copy(input, error);
         }
         input_skip(input, MAXIMUM(count, 0));
     }
@@ -184,20 +184,28 @@ const char *input_temporary_folder(void)
     return folder != NULL && folder[0] != '\0' ? folder : P_tmpdir;
 }
 
+int input_open_temporary(void)
+{
+    char *path = memory_format("%s/corecast-XXXXXX", input_temporary_folder());
+    int descriptor = mkostemp(path, O_CLOEXEC);
+    if (descriptor >= 0) {
+        unlink(path);
+    }
+    free(path);
+    return descriptor;
+}
+
 bool input_allow_reading_at(struct input *input, struct error *error)
 {
     if (input->unpacker == NULL || unpacker_reads_plain_file(input->unpacker)) {
         return true;
     }
-    const char *folder = input_temporary_folder();
-    char *path = memory_format("%s/corecast-XXXXXX", folder);
-    int descriptor = mkostemp(path, O_CLOEXEC);
-    bool success = (descriptor >= 0 && unlink(path) == 0) || refuse_copy(input, folder, error);
-    free(path);
-    if (!success || !copy_rest(input, descriptor, folder, error)) {
-        if (descriptor >= 0) {
-            close(descriptor);
-        }
+    int descriptor = input_open_temporary();
+    if (descriptor < 0) {
+        return refuse_copy(input, error);
+    }
+    if (!copy_rest(input, descriptor, error)) {
+        close(descriptor);
         return false;
     }
     read_ahead_stop(input->ahead);

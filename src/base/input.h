@@ -7,6 +7,7 @@
 #include "base/text.h"
 
 #define INPUT_LINE_LIMIT_MIB 1
+#define INPUT_CUT_REMEDY "Copy the file again, or wait until its writer has finished."
 
 struct input;
 
@@ -63,3 +64,6 @@ enum line_status input_read_line(struct input *input, struct line *line, struct 
 
 // Where copies of inputs go: TMPDIR, or else /tmp.
 const char *input_temporary_folder(void);
+
+// Opens a new file there, which has no name. -1, with errno, on failure.
+int input_open_temporary(void);

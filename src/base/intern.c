@@ -106,6 +106,11 @@ const void *intern_bytes(const struct intern_table *table, uint32_t id, size_t *
     return table->entries.items[id].bytes;
 }
 
+const void *intern_item(const struct intern_table *table, uint32_t id)
+{
+    return table->entries.items[id].bytes;
+}
+
 const char *intern_text(const struct intern_table *table, uint32_t id)
 {
     return table->entries.items[id].bytes;

@@ -29,6 +29,7 @@ uint32_t intern_find(const struct intern_table *table, const void *bytes, size_t
 
 // The bytes are aligned for any type, followed by a NUL, and live as long as the table.
 const void *intern_bytes(const struct intern_table *table, uint32_t id, size_t *size);
+const void *intern_item(const struct intern_table *table, uint32_t id); // of a known size
 const char *intern_text(const struct intern_table *table, uint32_t id);
 
 void intern_free(struct intern_table *table);

@@ -14,8 +14,14 @@ bool library_load(const char *file, const char *package, const struct library_fu
         found = address != NULL;
     }
     if (!found) {
-        char *remedy = memory_format("Install it. On Debian: apt-get install %s.", package);
-        error_set(error, remedy, "can't load %s: %s", file, dlerror());
+        const char *cause = dlerror();
+        // glibc tells only in words that it found the file, and couldn't map it.
+        char *remedy =
+            cause != NULL && strstr(cause, " map ") != NULL
+                ? memory_format("Allow more memory, and check that its disk isn't mounted noexec.")
+                : memory_format("Install it. On Debian: apt-get install %s.", package);
+        error_set(error, remedy, "can't load %s: %s", file,
+                  cause != NULL ? cause : "a function is missing");
         free(remedy);
     }
     return found;

@@ -1,10 +1,17 @@
 // Allocation. Inputs are bounded by stated limits where they are read, so running out of memory
-// is not something a caller can mend: these functions abort instead of returning NULL.
+// is not something a caller can mend: these functions end the process instead of returning NULL.
+// allocator.c does the same for what libraries allocate.
 #pragma once
 
 #include <stdarg.h>
 #include <stddef.h>
 #include <stdio.h>
+
+// Says that memory has run out, and exits with status 1.
+void memory_exhausted(void) __attribute__((noreturn));
+
+// Names the half-written file to remove if memory runs out. There is one at most; NULL for none.
+void memory_guard_file(const char *path);
 
 // Zeroed room for `count` items. Never NULL, even for none. Release it with free().
 void *memory_new(size_t count, size_t size) __attribute__((returns_nonnull));
@@ -21,7 +28,8 @@ char *memory_format_list(const char *format, va_list arguments)
 struct memory_stream {
     FILE *out;
     char *bytes;
-    size_t size; // set by closing
+    size_t size; // set by flushing or closing
+    size_t capacity;
 };
 
 FILE *memory_stream_open(struct memory_stream *stream) __attribute__((returns_nonnull));

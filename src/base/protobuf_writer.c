@@ -2,22 +2,9 @@
 
 #include "base/protobuf.h"
 
-#define VARINT_SIZE_LIMIT 10
-
-static size_t put_varint(char *out, uint64_t value)
-{
-    size_t size = 0;
-    for (; value >= 0x80; value >>= 7) {
-        out[size++] = (char)(value | 0x80);
-    }
-    out[size++] = (char)value;
-    return size;
-}
-
 void protobuf_pack_number(struct protobuf_writer *writer, uint64_t value)
 {
-    ARRAY_RESERVE(writer->bytes, writer->bytes.count + VARINT_SIZE_LIMIT);
-    writer->bytes.count += put_varint(writer->bytes.items + writer->bytes.count, value);
+    bytes_append_varint(&writer->bytes, value);
 }
 
 void protobuf_pack_fixed64(struct protobuf_writer *writer, uint64_t value)
@@ -29,11 +16,7 @@ void protobuf_pack_fixed64(struct protobuf_writer *writer, uint64_t value)
 
 void protobuf_append(struct protobuf_writer *writer, struct text fields)
 {
-    ARRAY_RESERVE(writer->bytes, writer->bytes.count + fields.size);
-    if (fields.size > 0) {
-        memcpy(writer->bytes.items + writer->bytes.count, fields.start, fields.size);
-    }
-    writer->bytes.count += fields.size;
+    bytes_append_text(&writer->bytes, fields);
 }
 
 void protobuf_write_choice(struct protobuf_writer *writer, uint32_t field, uint64_t value)
@@ -75,7 +58,7 @@ void protobuf_close(struct protobuf_writer *writer, size_t opened)
 {
     size_t size = writer->bytes.count - opened;
     char length[VARINT_SIZE_LIMIT];
-    size_t further = put_varint(length, size) - 1;
+    size_t further = bytes_put_varint(length, size) - length - 1;
     if (further > 0) {
         ARRAY_RESERVE(writer->bytes, writer->bytes.count + further);
         memmove(writer->bytes.items + opened + further, writer->bytes.items + opened, size);

@@ -1,11 +1,10 @@
 // Writes the protobuf wire format into memory, a field at a time. All zeroes is an empty message.
 #pragma once
 
-#include "base/array.h"
-#include "base/text.h"
+#include "base/bytes.h"
 
 struct protobuf_writer {
-    ARRAY(char) bytes;
+    byte_list bytes;
 };
 
 // Left out if it is 0, as in proto3. A negative int32 or int64 is cast.
@@ -30,7 +29,7 @@ void protobuf_append(struct protobuf_writer *writer, struct text fields);
 // It lives until the next write.
 static inline struct text protobuf_written(const struct protobuf_writer *writer)
 {
-    return (struct text){writer->bytes.count > 0 ? writer->bytes.items : "", writer->bytes.count};
+    return bytes_text(writer->bytes);
 }
 
 void protobuf_writer_free(struct protobuf_writer *writer);

@@ -52,3 +52,20 @@ void sort_by_time(void *items, size_t count, size_t size)
     free(unsorted);
     free(keys);
 }
+
+size_t sort_distinct(void *items, size_t count, size_t size,
+                     int (*compare)(const void *left, const void *right))
+{
+    if (count == 0) {
+        return 0;
+    }
+    qsort(items, count, size, compare);
+    char *bytes = items;
+    size_t kept = 1;
+    for (size_t index = 1; index < count; index++) {
+        if (compare(bytes + (kept - 1) * size, bytes + index * size) != 0) {
+            memmove(bytes + kept++ * size, bytes + index * size, size);
+        }
+    }
+    return kept;
+}

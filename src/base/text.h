@@ -7,6 +7,8 @@
 #include <stdint.h>
 #include <string.h>
 
+#define BYTE_ORDER_MARK "\xef\xbb\xbf"
+
 struct text {
     const char *start;
     size_t size;
@@ -42,6 +44,12 @@ static inline bool text_ends_with(struct text text, const char *suffix)
 static inline bool text_equals(struct text text, const char *string)
 {
     return text.size == strlen(string) && text_starts_with(text, string);
+}
+
+static inline bool text_same(struct text one, struct text other)
+{
+    return one.size == other.size &&
+           (one.size == 0 || memcmp(one.start, other.start, one.size) == 0);
 }
 
 // The offset of the first `needle`, or the text's size when there is none.
@@ -127,6 +135,15 @@ static inline bool text_take_through(struct text *text, const char *needle)
     }
     *text = text_after(*text, offset + strlen(needle));
     return true;
+}
+
+// Takes what comes before the next `separator`, and that too. Without one, it takes the rest.
+static inline struct text text_take_part(struct text *text, const char *separator)
+{
+    struct text part = text_first(*text, text_find(*text, separator));
+    *text = text_after(*text, part.size);
+    text_take(text, separator);
+    return part;
 }
 
 // Takes what comes before the next space, and the blanks after it.

@@ -30,3 +30,13 @@ bool unicode_is_valid(struct text text)
     }
     return text.size == 0;
 }
+
+void unicode_append(byte_list *bytes, uint32_t character)
+{
+    static const uint8_t leads[] = {0x00, 0xc0, 0xe0, 0xf0};
+    int more = (character >= 0x80) + (character >= 0x800) + (character >= 0x10000);
+    ARRAY_PUSH(*bytes, (char)(leads[more] | character >> (6 * more)));
+    while (more-- > 0) {
+        ARRAY_PUSH(*bytes, (char)(0x80 | (character >> (6 * more) & 0x3f)));
+    }
+}

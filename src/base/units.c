@@ -57,9 +57,8 @@ bool units_parse_duration(const char *text, int64_t bare_unit, int64_t *duration
     const struct {
         const char *name;
         int64_t length;
-    } units[] = {{"", bare_unit},       {"us", MICROSECOND},        {"ms", MILLISECOND},
-                 {"s", SECOND},         {"m", 60 * SECOND},         {"h", 3600 * SECOND},
-                 {"d", 86400 * SECOND}, {"w", 7 * (86400 * SECOND)}};
+    } units[] = {{"", bare_unit}, {"us", MICROSECOND}, {"ms", MILLISECOND}, {"s", SECOND},
+                 {"m", MINUTE},   {"h", HOUR},         {"d", DAY},          {"w", 7 * DAY}};
     double number = 0;
     const char *unit = read_decimal(text, &number);
     if (unit == NULL) {

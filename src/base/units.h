@@ -7,6 +7,9 @@
 #define MICROSECOND INT64_C(1000)
 #define MILLISECOND INT64_C(1000000)
 #define SECOND INT64_C(1000000000)
+#define MINUTE (60 * SECOND)
+#define HOUR (3600 * SECOND)
+#define DAY (24 * HOUR)
 
 // Short text that is returned by value, for use as a printf argument.
 struct short_text {
@@ -19,8 +22,8 @@ bool units_parse_number(const char *text, double *number);
 // "0.5" or "500m".
 bool units_parse_cores(const char *text, double *cores);
 
-// A number with us, ms, s, m, h or d. A bare number counts in `bare_unit`, or is refused if that is
-// 0.
+// A number with us, ms, s, m, h, d or w. A bare number counts in `bare_unit`, or is refused if
+// that is 0.
 bool units_parse_duration(const char *text, int64_t bare_unit, int64_t *duration);
 
 // A number of bytes, or one with kB, MB, GB or TB, or with KiB, MiB, GiB or TiB, in any case.

@@ -85,18 +85,14 @@ bool unpacker_detect(struct text head)
     return find_packing(head) != PACKING_NONE;
 }
 
-static bool choose_packing(struct unpacker *unpacker, struct error *error)
+static void choose_packing(struct unpacker *unpacker)
 {
     unpacker->packing = find_packing(unpacker->pending);
-    bool ready = true;
-    if (unpacker->packing == PACKING_GZIP) {
-        ready = inflateInit2(&unpacker->gzip, GZIP_WINDOW_BITS) == Z_OK;
-    } else if (unpacker->packing == PACKING_ZSTD) {
+    if (unpacker->packing == PACKING_ZSTD) {
         unpacker->zstd = ZSTD_createDStream();
-        ready = unpacker->zstd != NULL;
+    } else if (unpacker->packing == PACKING_GZIP) {
+        inflateInit2(&unpacker->gzip, GZIP_WINDOW_BITS); // it fails only for want of memory
     }
-    return ready ||
-           error_set(error, "Allow more memory.", "%s: can't start to unpack it", unpacker->name);
 }
 
 struct unpacker *unpacker_open(const char *path, const char *name, struct error *error)
@@ -126,14 +122,15 @@ struct unpacker *unpacker_open_descriptor(int descriptor, const char *name, stru
         unpacker->modified = CLAMP(status.st_mtim.tv_sec, 0, INT64_MAX / SECOND - 1) * SECOND +
                              status.st_mtim.tv_nsec;
     }
-    if (!read_chunk(unpacker, MAGIC_SIZE, error) || !choose_packing(unpacker, error)) {
+    if (!read_chunk(unpacker, MAGIC_SIZE, error)) {
         unpacker_close(unpacker);
         return NULL;
     }
+    choose_packing(unpacker);
     return unpacker;
 }
 
-struct unpacker *unpacker_open_memory(struct text bytes, const char *name, struct error *error)
+struct unpacker *unpacker_open_memory(struct text bytes, const char *name)
 {
     struct unpacker *unpacker = NEW(struct unpacker, 1);
     unpacker->name = name;
@@ -141,10 +138,7 @@ struct unpacker *unpacker_open_memory(struct text bytes, const char *name, struc
     unpacker->pending = bytes;
     unpacker->bytes_read = bytes.size;
     unpacker->file_ended = true;
-    if (!choose_packing(unpacker, error)) {
-        unpacker_close(unpacker);
-        return NULL;
-    }
+    choose_packing(unpacker);
     return unpacker;
 }
 
@@ -213,6 +207,7 @@ static const char *step_gzip(struct unpacker *unpacker, void *buffer, size_t roo
     stream->next_out = buffer;
     stream->avail_out = (uInt)MINIMUM(room, UINT_MAX);
     int status = inflate(stream, Z_NO_FLUSH);
+
     unpacker->pending = (struct text){(const char *)stream->next_in, stream->avail_in};
     unpacker->within_frame = status != Z_STREAM_END;
     *size = stream->next_out - (Bytef *)buffer;

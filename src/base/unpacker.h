@@ -17,8 +17,8 @@ bool unpacker_detect(struct text head);
 
 // "-" is stdin. `name` is for messages, and must outlive the unpacker. NULL on failure.
 struct unpacker *unpacker_open(const char *path, const char *name, struct error *error);
-// The same for bytes in memory, under 4 GiB, which must outlive the unpacker too.
-struct unpacker *unpacker_open_memory(struct text bytes, const char *name, struct error *error);
+// The same for bytes in memory, under 4 GiB, which must outlive the unpacker too. Never NULL.
+struct unpacker *unpacker_open_memory(struct text bytes, const char *name);
 // The same for a file that is open, from where it stands. Takes over the descriptor.
 struct unpacker *unpacker_open_descriptor(int descriptor, const char *name, struct error *error);
 void unpacker_close(struct unpacker *unpacker); // accepts NULL

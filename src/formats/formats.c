@@ -7,7 +7,6 @@
 
 // How much of a file's start decides its format.
 #define HEAD_SIZE ((size_t)64 * 1024)
-#define BYTE_ORDER_MARK "\xef\xbb\xbf"
 
 extern const struct format nettrace_format;
 extern const struct format otlp_spans_protobuf_format;

@@ -4,6 +4,7 @@
 #include <sched.h>
 #include <unistd.h>
 
+#include "base/sort.h"
 #include "base/units.h"
 #include "host/pseudo_file.h"
 
@@ -36,14 +37,7 @@ static int compare_ids(const void *left, const void *right)
 
 void ids_sort(id_list *ids)
 {
-    ARRAY_SORT(*ids, compare_ids);
-    size_t kept = 0;
-    ARRAY_EACH (id, *ids) {
-        if (kept == 0 || ids->items[kept - 1] != *id) {
-            ids->items[kept++] = *id;
-        }
-    }
-    ids->count = kept;
+    ARRAY_SORT_DISTINCT(*ids, compare_ids);
 }
 
 // The number in column `index` of a line, or in the last column if there are fewer.

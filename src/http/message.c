@@ -77,10 +77,7 @@ enum http_status http_request_unpack(const struct http_request *request, size_t 
                   "Content-Encoding '%.40s' isn't supported", encoding);
         return HTTP_UNSUPPORTED_TYPE;
     }
-    struct unpacker *unpacker = unpacker_open_memory(request->body, "the body", error);
-    if (unpacker == NULL) {
-        return HTTP_UNAVAILABLE;
-    }
+    struct unpacker *unpacker = unpacker_open_memory(request->body, "the body");
     enum http_status status = unpack_all(unpacker, limit, room, error);
     unpacker_close(unpacker);
     *body = http_bytes_text(room);

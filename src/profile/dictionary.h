@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/intern.h"
+#include "base/text.h"
 
 // A place in a function. What isn't known is 0.
 struct frame {
@@ -27,6 +28,11 @@ uint32_t dictionary_add_string(struct dictionary *dictionary, const char *bytes,
 uint32_t dictionary_add_text(struct dictionary *dictionary, const char *text);
 uint32_t dictionary_add_frame(struct dictionary *dictionary, const struct frame *frame);
 uint32_t dictionary_add_stack(struct dictionary *dictionary, const uint32_t *frames, size_t depth);
+
+static inline uint32_t dictionary_add_view(struct dictionary *dictionary, struct text text)
+{
+    return dictionary_add_string(dictionary, text.start, text.size);
+}
 
 // These live as long as the dictionary.
 const struct frame *dictionary_frame(const struct dictionary *dictionary, uint32_t id);

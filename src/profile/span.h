@@ -1,9 +1,10 @@
 // Spans, as tracing SDKs export them.
 #pragma once
 
+#include <stdbool.h>
 #include <stdint.h>
 
-#include "base/array.h"
+#include "base/intern.h"
 
 // Numbered as in OTLP.
 enum span_kind {
@@ -43,3 +44,13 @@ struct span_set {
     ARRAY(struct span_resource) resources;
     ARRAY(struct span) spans; // in no order; only the two sides of one call share an id
 };
+
+static inline bool span_is_request(const struct span *span)
+{
+    return span->kind == SPAN_SERVER || span->kind == SPAN_CONSUMER;
+}
+
+// The resource's index in the set, which gets it if it is new. `known` starts as zeroes, and is the
+// caller's to pass again and to free: it saves searching.
+uint32_t span_set_add_resource(struct span_set *set, struct intern_table *known,
+                               const struct span_resource *resource);

@@ -51,7 +51,7 @@ void document_set(json_t *object, const char *key, json_t *value)
 {
     // Keys are literals and values are never NULL, so this fails only when memory has run out.
     if (json_object_set_new(object, key, value) != 0) {
-        abort();
+        memory_exhausted();
     }
 }
 

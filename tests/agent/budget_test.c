@@ -9,7 +9,7 @@
 #define CORES 0.02
 #define WINDOW 10
 #define SERVICES 2
-#define HOUR 3600
+#define HOUR_SECONDS 3600
 
 struct host {
     struct budget budget;
@@ -69,8 +69,8 @@ static void cheap_windows_never_close(void **state)
 {
     (void)state;
     struct host host = host_new(500);
-    host_run(&host, HOUR);
-    assert_int_equal(host.in_windows, HOUR - WINDOW);
+    host_run(&host, HOUR_SECONDS);
+    assert_int_equal(host.in_windows, HOUR_SECONDS - WINDOW);
 }
 
 static void no_window_opens_while_sampling_takes_all(void **state)
@@ -81,7 +81,7 @@ static void no_window_opens_while_sampling_takes_all(void **state)
     host.throttling[0] = 1;
     host_run(&host, 60);
     int at_first = host.in_windows;
-    host_run(&host, HOUR);
+    host_run(&host, HOUR_SECONDS);
     assert_int_equal(host.in_windows, at_first);
 }
 
@@ -94,7 +94,7 @@ static void the_budget_holds_and_is_used_whatever_the_load(void **state)
         struct host host = host_new(0);
         host.switch_cost = 1e-6 + 5e-6 * random_unit(&random);
         int elapsed = 0;
-        while (elapsed < 2 * HOUR) {
+        while (elapsed < 2 * HOUR_SECONDS) {
             host.switches = 20000 + 80000 * random_unit(&random);
             host.load[random_below(&random, SERVICES)] = 4 * random_unit(&random);
             host.throttling[0] = random_below(&random, 4) == 0;
@@ -113,12 +113,12 @@ static void a_burst_is_seen_beside_a_service_that_always_claims(void **state)
     (void)state;
     for (int phase = 0; phase < 20; phase++) {
         struct host host = host_new(30000);
-        for (int second = 0; second < HOUR + 7 * phase; second++) {
+        for (int second = 0; second < HOUR_SECONDS + 7 * phase; second++) {
             host.throttling[0] = 1;
             host.claims[0].seen_throttling = 0;
             host_run(&host, 1);
         }
-        assert_in_range(host.in_windows, HOUR / 20, HOUR / 8);
+        assert_in_range(host.in_windows, HOUR_SECONDS / 20, HOUR_SECONDS / 8);
         host.load[1] = 2;
         host_run(&host, 5);
         assert_true(host.claims[1].seen_load > 1);

@@ -1,13 +1,12 @@
 #include <zlib.h>
 #include <zstd.h>
 
+#include "base/bytes.h"
 #include "base/input.h"
 #include "base/unpacker.h"
 #include "fixture.h"
 
 #define MIB ((size_t)1 << 20)
-
-typedef ARRAY(char) byte_list;
 
 static void append_plain(byte_list *file, struct text text)
 {

@@ -1,5 +1,5 @@
 #include "fixture.h"
-#include "formats/json_stream.h"
+#include "formats/json/stream.h"
 
 #define SAMPLE "a 7 1.000000: 5 cpu-clock:\n"
 #define SPANS(span) "{\"resourceSpans\":[{\"scopeSpans\":[{\"spans\":[" span "]}]}]}"

@@ -34,8 +34,3 @@ void writer_add(struct corecast_writer *writer, struct profile *piece); // frees
 // NULL if it is refused, and then the error has the file's name and a remedy.
 struct profile *recording_try(struct text bytes, struct error *error);
 struct profile *recording_read(const char *path);
-
-static inline struct text bytes_text(byte_list bytes)
-{
-    return (struct text){bytes.items, bytes.count};
-}

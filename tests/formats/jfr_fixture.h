@@ -1,6 +1,7 @@
 // Writes small JFR files by hand.
 #pragma once
 
+#include "base/bytes.h"
 #include "collect.h"
 
 #define JFR_START INT64_C(1700000000000000001)
@@ -32,8 +33,6 @@ enum {
 // The fields that most events start with.
 #define EVENT_FIELDS                                                                               \
     " startTime:long eventThread:*java.lang.Thread stackTrace:*jdk.types.StackTrace"
-
-typedef ARRAY(char) byte_list;
 
 // All zeroes is an empty file. The last three members go into the next chunk's header.
 struct jfr_writer {

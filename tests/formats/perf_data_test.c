@@ -1,13 +1,12 @@
 // perf.data that no run of perf here would give: old, out of order, or damaged.
 #include <zstd.h>
 
+#include "base/bytes.h"
 #include "collect.h"
 #include "formats/perf/data/ordering.h"
 
 #define SAMPLE_TYPE (PERF_SAMPLE_IP | PERF_SAMPLE_TID | PERF_SAMPLE_TIME | PERF_SAMPLE_CALLCHAIN)
 #define IDS(pid, tid) ((uint64_t)(tid) << 32 | (pid))
-
-typedef ARRAY(char) byte_list;
 
 static void add_bytes(byte_list *file, const void *bytes, size_t size)
 {

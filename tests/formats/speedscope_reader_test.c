@@ -1,4 +1,4 @@
-#include "formats/json_walk.h"
+#include "formats/json/walk.h"
 #include "quotes.h"
 
 #define SHARED "'shared':{'frames':[{'name':'a','file':'a.py','line':7},{'name':'b'}]}"

@@ -15,7 +15,6 @@
 #include "store/backend.h"
 #include "store/embedded/embedded.h"
 
-#define HOUR (60 * MINUTE)
 #define START (INT64_C(1800000000) * SECOND) // on a minute
 
 struct scene {

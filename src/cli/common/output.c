@@ -96,6 +96,7 @@ static int target_replace(const char *target, void (*write)(FILE *, const void *
     int descriptor = mkstemp(temporary);
     int cause = errno;
     if (descriptor >= 0) {
+        memory_guard_file(temporary);
         fchmod(descriptor, permissions_for(target)); // some file systems have no permissions
         cause = descriptor_fill(descriptor, write, context);
         if (cause == 0 && rename(temporary, target) != 0) {
@@ -104,6 +105,7 @@ static int target_replace(const char *target, void (*write)(FILE *, const void *
         if (cause != 0) {
             unlink(temporary);
         }
+        memory_guard_file(NULL);
     }
     free(temporary);
     return cause;

@@ -11,17 +11,6 @@
 
 #define SIZE_LIMIT_GIB 8
 
-static int open_temporary(void)
-{
-    char *name = memory_format("%s/corecast-XXXXXX", input_temporary_folder());
-    int descriptor = mkostemp(name, O_CLOEXEC);
-    if (descriptor >= 0) {
-        unlink(name);
-    }
-    free(name);
-    return descriptor;
-}
-
 // Returns 0 or an errno.
 static int copy_all(int from, int to)
 {
@@ -42,7 +31,7 @@ static int copy_all(int from, int to)
 
 static int fill(struct spool *spool, const char *path, bool is_stdin)
 {
-    spool->descriptor = open_temporary();
+    spool->descriptor = input_open_temporary();
     if (spool->descriptor < 0) {
         return errno;
     }

@@ -1,30 +1,14 @@
 #include "formats/corecast/columns.h"
 
-#define VARINT_SIZE_LIMIT 10
-
-static char *put_varint(char *out, uint64_t value)
-{
-    for (; value >= 0x80; value >>= 7) {
-        *out++ = (char)(value | 0x80);
-    }
-    *out++ = (char)value;
-    return out;
-}
-
-static void append_varint(struct body *body, uint64_t value)
-{
-    bytes_append_varint(&body->bytes, value);
-}
-
 void section_open(struct body *body, uint64_t tag, bool required, size_t rows)
 {
-    append_varint(body, tag << 1 | required);
-    append_varint(body, rows);
+    bytes_append_varint(&body->bytes, tag << 1 | required);
+    bytes_append_varint(&body->bytes, rows);
 }
 
 void section_close(struct body *body)
 {
-    append_varint(body, 0);
+    bytes_append_varint(&body->bytes, 0);
 }
 
 static bool is_delta(enum coding coding)
@@ -129,9 +113,9 @@ void column_write(struct body *body, uint64_t tag, bool required, enum coding co
     rows = coding == CODING_CONSTANT ? 1 : rows;
     predict(coding, values, rows);
     size_t size = column_size(coding, values, rows);
-    append_varint(body, tag << 1 | required);
-    append_varint(body, coding);
-    append_varint(body, size);
+    bytes_append_varint(&body->bytes, tag << 1 | required);
+    bytes_append_varint(&body->bytes, coding);
+    bytes_append_varint(&body->bytes, size);
     ARRAY_RESERVE(body->bytes, body->bytes.count + size);
     char *out = body->bytes.items + body->bytes.count;
     body->bytes.count += size;
@@ -142,7 +126,7 @@ void column_write(struct body *body, uint64_t tag, bool required, enum coding co
     size_t width = fixed_size(coding);
     for (size_t row = 0; row < rows; row++) {
         out = width > 0 ? bytes_put_little_endian(out, values[row], width)
-                        : put_varint(out, values[row]);
+                        : bytes_put_varint(out, values[row]);
     }
     ARRAY_PUSH(body->column_ends, body->bytes.count);
 }

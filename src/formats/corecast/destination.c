@@ -60,6 +60,7 @@ static bool open_temporary(struct destination *destination, struct error *error)
         cause = destination->descriptor < 0 ? errno : 0;
         if (cause == 0) {
             destination->temporary = name;
+            memory_guard_file(name);
         } else {
             free(name);
         }
@@ -177,6 +178,7 @@ bool destination_publish(struct destination *destination, struct error *error)
     if (rename(destination->temporary, destination->target) != 0) {
         return refuse(destination, errno, error);
     }
+    memory_guard_file(NULL);
     free(destination->temporary);
     destination->temporary = NULL;
     sync_folder(destination->target);
@@ -190,6 +192,7 @@ void destination_close(struct destination *destination)
     }
     if (destination->temporary != NULL) {
         unlink(destination->temporary);
+        memory_guard_file(NULL);
     }
     free(destination->temporary);
     free(destination->target);

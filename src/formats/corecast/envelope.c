@@ -11,36 +11,11 @@
 // A shorter column doesn't repay the Huffman table of a block of its own.
 #define SMALLEST_BLOCK 128
 
-void bytes_append(byte_list *bytes, const void *added, size_t size)
-{
-    ARRAY_RESERVE(*bytes, bytes->count + size);
-    if (size > 0) {
-        memcpy(bytes->items + bytes->count, added, size);
-    }
-    bytes->count += size;
-}
-
 void body_free(struct body *body)
 {
     ARRAY_FREE(body->bytes);
     ARRAY_FREE(body->column_ends);
     body->weight = 0;
-}
-
-void bytes_append_varint(byte_list *bytes, uint64_t value)
-{
-    for (; value >= 0x80; value >>= 7) {
-        ARRAY_PUSH(*bytes, (char)(value | 0x80));
-    }
-    ARRAY_PUSH(*bytes, (char)value);
-}
-
-char *bytes_put_little_endian(char *out, uint64_t value, size_t size)
-{
-    for (size_t index = 0; index < size; index++) {
-        *out++ = (char)(value >> (8 * index));
-    }
-    return out;
 }
 
 static bool pack_block(ZSTD_CCtx *packer, ZSTD_inBuffer *in, ZSTD_EndDirective directive,
@@ -60,9 +35,6 @@ static bool pack_block(ZSTD_CCtx *packer, ZSTD_inBuffer *in, ZSTD_EndDirective d
 static bool pack(const struct body *body, int level, byte_list *sealed)
 {
     ZSTD_CCtx *packer = ZSTD_createCCtx();
-    if (packer == NULL) {
-        return false;
-    }
     ZSTD_CCtx_setParameter(packer, ZSTD_c_compressionLevel, level);
     ZSTD_CCtx_setPledgedSrcSize(packer, body->bytes.count);
     ZSTD_inBuffer in = {body->bytes.items, 0, 0};

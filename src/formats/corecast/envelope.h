@@ -2,8 +2,8 @@
 // See docs/reference/file-format.md.
 #pragma once
 
+#include "base/bytes.h"
 #include "base/error.h"
-#include "base/text.h"
 
 #define ENVELOPE_MAGIC                                                                             \
     "\x89"                                                                                         \
@@ -15,8 +15,6 @@
 // Reading a segment may take this many bytes of memory for each byte of its packed body. A writer
 // pads a body that packs better, so no honest file is refused and no small one is a bomb.
 #define ENVELOPE_EXPANSION_LIMIT 1024
-
-typedef ARRAY(char) byte_list;
 
 struct body {
     byte_list bytes;
@@ -33,9 +31,6 @@ struct envelope {
     uint64_t checksum;
 };
 
-void bytes_append(byte_list *bytes, const void *added, size_t size);
-void bytes_append_varint(byte_list *bytes, uint64_t value);
-char *bytes_put_little_endian(char *out, uint64_t value, size_t size); // returns the end
 void body_free(struct body *body);
 
 // Replaces `sealed` with a whole segment. `level` is zstd's. Fails if the body is over the limit.

@@ -6,7 +6,7 @@
 #include "base/units.h"
 #include "formats/cpuprofile/tree.h"
 #include "formats/format.h"
-#include "formats/json_walk.h"
+#include "formats/json/walk.h"
 
 #define SAMPLE_LIMIT 50000000
 // Below it, no difference of two times overflows. It is in the year 2116.

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "base/error.h"
-#include "formats/json_node.h"
+#include "formats/json/node.h"
 #include "profile/dictionary.h"
 
 #define V8_REMEDY "Check the file for damage, or record it again."

@@ -93,7 +93,7 @@ static const struct meaning ROLES[] = {
 struct parser {
     struct jfr_metadata *metadata;
     struct cursor *cursor;
-    jfr_buffer bytes;       // the strings, end to end
+    byte_list bytes;        // the strings, end to end
     ARRAY(uint32_t) bounds; // where each starts, and where the last ends
 };
 

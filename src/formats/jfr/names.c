@@ -66,7 +66,7 @@ static struct made make_inlined(struct jfr_names *names, const struct jfr_record
     return (struct made){text_equals(mode, "Inlined"), 0};
 }
 
-static void slashes_to_dots(jfr_buffer *buffer)
+static void slashes_to_dots(byte_list *buffer)
 {
     ARRAY_EACH (character, *buffer) {
         if (*character == '/') {
@@ -97,11 +97,11 @@ static struct made make_class(struct jfr_names *names, const struct jfr_record *
     while (text_take(&name, "[")) {
         dimensions++;
     }
-    jfr_buffer written = {0};
-    jfr_buffer_add(&written, dimensions > 0 ? element_name(name) : name);
+    byte_list written = {0};
+    bytes_append_text(&written, dimensions > 0 ? element_name(name) : name);
     slashes_to_dots(&written);
     for (; dimensions > 0; dimensions--) {
-        jfr_buffer_add(&written, text_of("[]"));
+        bytes_append_text(&written, text_of("[]"));
     }
     uint32_t id = keep_text(names, (struct text){written.items, written.count});
     ARRAY_FREE(written);
@@ -151,7 +151,7 @@ static struct made make_method(struct jfr_names *names, const struct jfr_record 
     }
     jfr_add_text(names->chunk, &method, ROLE_NAME, &names->text);
     if (names->text.count == 0) {
-        jfr_buffer_add(&names->text, text_of(UNKNOWN_FUNCTION));
+        bytes_append_text(&names->text, text_of(UNKNOWN_FUNCTION));
     }
     return (struct made){keep_buffer(names), file};
 }

@@ -8,7 +8,7 @@
 struct jfr_names {
     struct jfr_chunk *chunk;
     struct dictionary *dictionary;
-    jfr_buffer text;
+    byte_list text;
     ARRAY(uint32_t) frames;
     struct recent_frame *recent_frames;
 };

@@ -150,7 +150,7 @@ bool jfr_follow(struct jfr_chunk *chunk, const struct jfr_record *record, enum j
 }
 
 static void add_string(struct jfr_chunk *chunk, const struct jfr_type *type, size_t offset,
-                       jfr_buffer *buffer)
+                       byte_list *buffer)
 {
     for (int depth = 0; depth < JFR_NESTING_LIMIT; depth++) {
         struct cursor cursor = jfr_cursor_at(chunk, offset);
@@ -169,7 +169,7 @@ static void add_string(struct jfr_chunk *chunk, const struct jfr_type *type, siz
 }
 
 void jfr_add_text(struct jfr_chunk *chunk, const struct jfr_record *record, enum jfr_role role,
-                  jfr_buffer *buffer)
+                  byte_list *buffer)
 {
     struct jfr_record targets[2] = {0};
     for (int depth = 0; depth < JFR_NESTING_LIMIT; depth++) {
@@ -190,7 +190,7 @@ void jfr_add_text(struct jfr_chunk *chunk, const struct jfr_record *record, enum
 }
 
 struct text jfr_text(struct jfr_chunk *chunk, const struct jfr_record *record, enum jfr_role role,
-                     jfr_buffer *buffer)
+                     byte_list *buffer)
 {
     ARRAY_RESERVE(*buffer, 1);
     buffer->count = 0;

@@ -48,11 +48,11 @@ bool jfr_follow(struct jfr_chunk *chunk, const struct jfr_record *record, enum j
 
 // Adds a field's text to `buffer`: a string, or the name of what the field refers to.
 void jfr_add_text(struct jfr_chunk *chunk, const struct jfr_record *record, enum jfr_role role,
-                  jfr_buffer *buffer);
+                  byte_list *buffer);
 
 // The same, in place of what `buffer` had.
 struct text jfr_text(struct jfr_chunk *chunk, const struct jfr_record *record, enum jfr_role role,
-                     jfr_buffer *buffer);
+                     byte_list *buffer);
 
 // Counts bytes that are read or copied once more. False, with the chunk failed, past the limit.
 bool jfr_revisit(struct jfr_chunk *chunk, size_t offset, size_t size);

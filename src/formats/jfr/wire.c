@@ -1,5 +1,7 @@
 #include "formats/jfr/wire.h"
 
+#include "base/unicode.h"
+
 enum string_encoding {
     STRING_NULL,
     STRING_EMPTY,
@@ -19,26 +21,9 @@ uint64_t jfr_read_count(struct cursor *cursor)
     return count;
 }
 
-void jfr_buffer_add(jfr_buffer *buffer, struct text text)
-{
-    ARRAY_RESERVE(*buffer, buffer->count + text.size);
-    memcpy(buffer->items + buffer->count, text.start, text.size);
-    buffer->count += text.size;
-}
-
-static void add_character(jfr_buffer *buffer, uint32_t character)
-{
-    static const uint8_t LEADS[] = {0x00, 0xc0, 0xe0, 0xf0};
-    int more = (character >= 0x80) + (character >= 0x800) + (character >= 0x10000);
-    ARRAY_PUSH(*buffer, (char)(LEADS[more] | character >> (6 * more)));
-    while (more-- > 0) {
-        ARRAY_PUSH(*buffer, (char)(0x80 | (character >> (6 * more) & 0x3f)));
-    }
-}
-
 // Java writes a character past U+FFFF as two surrogates, even in what it calls UTF-8.
 // This joins the last six bytes into one character if they are such a pair.
-static void join_surrogates(jfr_buffer *buffer, size_t start)
+static void join_surrogates(byte_list *buffer, size_t start)
 {
     if (buffer->count - start < 6) {
         return;
@@ -48,11 +33,11 @@ static void join_surrogates(jfr_buffer *buffer, size_t start)
         uint32_t high = (pair[1] & 0xfU) << 6 | (pair[2] & 0x3fU);
         uint32_t low = (pair[4] & 0xfU) << 6 | (pair[5] & 0x3fU);
         buffer->count -= 6;
-        add_character(buffer, 0x10000 + (high << 10 | low));
+        unicode_append(buffer, 0x10000 + (high << 10 | low));
     }
 }
 
-static void read_units(struct cursor *cursor, uint64_t encoding, uint64_t count, jfr_buffer *buffer)
+static void read_units(struct cursor *cursor, uint64_t encoding, uint64_t count, byte_list *buffer)
 {
     size_t start = buffer->count;
     for (; count > 0 && !cursor->failed; count--) {
@@ -61,7 +46,7 @@ static void read_units(struct cursor *cursor, uint64_t encoding, uint64_t count,
         if (encoding == STRING_UTF8 || unit < 0x80) {
             ARRAY_PUSH(*buffer, (char)unit);
         } else {
-            add_character(buffer, unit);
+            unicode_append(buffer, unit);
         }
         join_surrogates(buffer, start);
     }
@@ -78,7 +63,7 @@ static void pass_units(struct cursor *cursor, uint64_t encoding, uint64_t count)
     }
 }
 
-bool jfr_read_string(struct cursor *cursor, jfr_buffer *buffer, uint64_t *key)
+bool jfr_read_string(struct cursor *cursor, byte_list *buffer, uint64_t *key)
 {
     uint64_t encoding = cursor_read_big_endian(cursor, 1);
     if (encoding == STRING_POOLED) {
@@ -92,7 +77,7 @@ bool jfr_read_string(struct cursor *cursor, jfr_buffer *buffer, uint64_t *key)
     if (buffer == NULL) {
         pass_units(cursor, encoding, count);
     } else if (encoding == STRING_UTF8 && memchr(cursor->rest.start, 0xed, count) == NULL) {
-        jfr_buffer_add(buffer, cursor_read_bytes(cursor, count));
+        bytes_append_text(buffer, cursor_read_bytes(cursor, count));
     } else {
         read_units(cursor, encoding, count, buffer);
     }

@@ -1,10 +1,8 @@
 // JFR's integers and strings.
 #pragma once
 
-#include "base/array.h"
+#include "base/bytes.h"
 #include "base/cursor.h"
-
-typedef ARRAY(char) jfr_buffer;
 
 // Seven bits a byte, lowest first. Unlike in protobuf, a ninth byte has eight and is the last.
 // It is inline because nearly all of a file is these.
@@ -28,6 +26,4 @@ uint64_t jfr_read_count(struct cursor *cursor);
 
 // Adds the string to `buffer` as UTF-8, or only passes it if that is NULL.
 // Returns true, with `key` set, where the file has only its key in the pool of strings.
-bool jfr_read_string(struct cursor *cursor, jfr_buffer *buffer, uint64_t *key);
-
-void jfr_buffer_add(jfr_buffer *buffer, struct text text);
+bool jfr_read_string(struct cursor *cursor, byte_list *buffer, uint64_t *key);

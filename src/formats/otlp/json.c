@@ -5,8 +5,8 @@
 #include <inttypes.h>
 #include <strings.h>
 
-#include "formats/json_stream.h"
-#include "formats/json_walk.h"
+#include "formats/json/stream.h"
+#include "formats/json/walk.h"
 #include "formats/otlp/json_values.h"
 
 struct reader {

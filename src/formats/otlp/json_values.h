@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/text.h"
-#include "formats/json_node.h"
+#include "formats/json/node.h"
 
 // Empty for what isn't a string.
 struct text otlp_json_text(struct node string);

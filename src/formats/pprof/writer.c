@@ -177,20 +177,12 @@ static void write_facts(struct exporter *exporter)
     }
 }
 
-static voidpf packer_allocate(voidpf context, uInt count, uInt size)
-{
-    (void)context;
-    return memory_new(count, size);
-}
-
 static void write_pprof(FILE *out, const struct sample_table *table, note_list *warnings)
 {
     (void)warnings;
-    struct exporter exporter = {.out = out,
-                                .table = table,
-                                .inventory.dictionary = table->dictionary,
-                                .packer.zalloc = packer_allocate};
-    // It fails only for want of memory, which aborts.
+    struct exporter exporter = {
+        .out = out, .table = table, .inventory.dictionary = table->dictionary};
+    // It fails only for want of memory, which ends the process.
     deflateInit2(&exporter.packer, Z_DEFAULT_COMPRESSION, Z_DEFLATED, GZIP_WINDOW_BITS,
                  GZIP_MEMORY_LEVEL, Z_DEFAULT_STRATEGY);
     write_facts(&exporter);

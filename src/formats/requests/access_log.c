@@ -3,13 +3,12 @@
 #include <inttypes.h>
 
 #include "formats/format.h"
-#include "formats/json_stream.h"
+#include "formats/json/stream.h"
 #include "formats/requests/log_line.h"
 #include "formats/requests/log_object.h"
 #include "formats/requests/request_log.h"
 
 #define HEAD_SIZE ((size_t)64 * 1024)
-#define BYTE_ORDER_MARK "\xef\xbb\xbf"
 
 struct reader {
     struct request_log log;

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/intern.h"
-#include "formats/json_node.h"
+#include "formats/json/node.h"
 #include "formats/requests/entry.h"
 
 struct known_key {

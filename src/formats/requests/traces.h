@@ -1,7 +1,7 @@
 // What Jaeger's and Zipkin's JSON share: ids in hex, times in microseconds, and kinds by name.
 #pragma once
 
-#include "formats/json_stream.h"
+#include "formats/json/stream.h"
 #include "formats/requests/endpoint.h"
 #include "formats/span_builder.h"
 

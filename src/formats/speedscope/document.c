@@ -4,7 +4,7 @@
 #include <math.h>
 
 #include "formats/frame_budget.h"
-#include "formats/json_walk.h"
+#include "formats/json/walk.h"
 #include "profile/sink.h"
 
 #define ROW_LIMIT 50000000

@@ -5,7 +5,7 @@
 
 #include "base/units.h"
 #include "formats/format.h"
-#include "formats/json_walk.h"
+#include "formats/json/walk.h"
 #include "formats/speedscope/document.h"
 
 #define MEASURE_LIMIT 8

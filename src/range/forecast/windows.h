@@ -6,9 +6,6 @@
 #include "forecast/range_facts.h"
 #include "store/store.h"
 
-#define MINUTE (60 * SECOND)
-#define DAY (MINUTE * 60 * 24)
-
 #define LONGEST_UNCUT (5 * MINUTE) // so that an ordinary recording is replayed as its file would be
 
 // What a choice may hold. The leading window is taken whatever its size.

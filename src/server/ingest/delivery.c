@@ -7,7 +7,6 @@
 #include "base/unpacker.h"
 #include "server/ingest/identity.h"
 
-#define HOUR (3600 * SECOND)
 #define UNPACK_STEP ((size_t)64 * 1024)
 
 void delivery_init(struct delivery *delivery, size_t body_limit)
@@ -69,8 +68,8 @@ bool delivery_unpack(struct delivery *delivery, struct text bytes, const char *n
     if (!unpacker_detect(bytes)) {
         return true;
     }
-    struct unpacker *unpacker = unpacker_open_memory(bytes, name, error);
-    bool success = unpacker != NULL && unpack_all(delivery, unpacker, unpacked, error);
+    struct unpacker *unpacker = unpacker_open_memory(bytes, name);
+    bool success = unpack_all(delivery, unpacker, unpacked, error);
     unpacker_close(unpacker);
     if (delivery->unpacked_size > delivery->body_limit) {
         error_set(error, "Send less at a time, or use `corecast upload`, which sends pieces.",

@@ -1,6 +1,6 @@
 // Pyroscope's Push API: series of labels, each with pprof profiles.
 #include "base/protobuf.h"
-#include "formats/json_node.h"
+#include "formats/json/node.h"
 #include "server/ingest/identity.h"
 #include "server/ingest/protocols.h"
 #include "server/ingest/pyroscope_query.h"

@@ -1,5 +1,7 @@
 #include "store/clickhouse/sql.h"
 
+#include "base/sort.h"
+
 // A longer list goes as one array, which ClickHouse parses far more quickly.
 #define SHORT_SET 64
 
@@ -35,14 +37,7 @@ static int compare_ids(const void *left, const void *right)
 
 void ids_settle(number_list *ids)
 {
-    ARRAY_SORT(*ids, compare_ids);
-    size_t kept = 0;
-    ARRAY_EACH (id, *ids) {
-        if (kept == 0 || ids->items[kept - 1] != *id) {
-            ids->items[kept++] = *id;
-        }
-    }
-    ids->count = kept;
+    ARRAY_SORT_DISTINCT(*ids, compare_ids);
 }
 
 bool ids_have(const number_list *settled, uint64_t id)

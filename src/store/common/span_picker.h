@@ -20,11 +20,6 @@ struct span_picker {
     bool seeks_parents;
 };
 
-static inline bool span_is_request(const struct span *span)
-{
-    return span->kind == SPAN_SERVER || span->kind == SPAN_CONSUMER;
-}
-
 struct span_picker span_picker_begin(struct profile *profile, const struct store_read *read);
 void span_picker_add(struct span_picker *picker, uint64_t series, const struct bundle *bundle,
                      const struct dictionary *dictionary);

@@ -4,8 +4,6 @@
 #include "base/units.h"
 #include "profile/timeline.h"
 
-#define HOUR (3600 * SECOND)
-#define DAY (24 * HOUR)
 #define LATEST_TIME (INT64_C(1) << 62)
 #define NO_EXTENT ((struct interval){INT64_MAX, INT64_MIN}) // joining it changes nothing
 

@@ -5,7 +5,7 @@
 
 #include <jansson.h>
 
-#include "formats/json_node.h"
+#include "formats/json/node.h"
 #include "store/store.h"
 
 #define WIRE_PATH "/api/v1/store/"

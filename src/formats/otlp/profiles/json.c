@@ -1,5 +1,5 @@
 // OTLP profiles as JSON: one request, a list of them, or JSON Lines.
-#include "formats/json_stream.h"
+#include "formats/json/stream.h"
 #include "formats/otlp/profiles/reader.h"
 #include "formats/otlp/profiles/transcode.h"
 

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "base/protobuf_writer.h"
-#include "formats/json_node.h"
+#include "formats/json/node.h"
 #include "formats/pprof/origin.h"
 
 // The origin gives the place for an error.

@@ -1,5 +1,6 @@
 // The parts of a perf.data file that its header points to. They are read before its records,
 // although the features lie after them.
+#include "base/bytes.h"
 #include "formats/perf/data/reader.h"
 
 #include <inttypes.h>
@@ -13,8 +14,6 @@ struct section {
     uint64_t offset;
     uint64_t size;
 };
-
-typedef ARRAY(char) byte_list;
 
 static struct section read_section(struct cursor *cursor)
 {

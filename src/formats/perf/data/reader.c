@@ -94,8 +94,7 @@ static bool unpack(struct data_reader *reader, const struct data_record *record)
     for (bool has_more = true; has_more;) {
         ARRAY_RESERVE(reader->unpacked, reader->unpacked.count + UNPACKING_STEP);
         ZSTD_outBuffer to = {reader->unpacked.items + reader->unpacked.count, UNPACKING_STEP, 0};
-        if (cursor.failed || reader->zstd == NULL ||
-            ZSTD_isError(ZSTD_decompressStream(reader->zstd, &to, &from))) {
+        if (cursor.failed || ZSTD_isError(ZSTD_decompressStream(reader->zstd, &to, &from))) {
             return data_refuse(reader, record->offset, "the compressed data is damaged");
         }
         reader->unpacked.count += to.pos;

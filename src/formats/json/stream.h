@@ -3,7 +3,7 @@
 #pragma once
 
 #include "base/input.h"
-#include "formats/json_node.h"
+#include "formats/json/node.h"
 
 #define JSON_SIZE_LIMIT_MIB 64
 #define JSON_NESTING_LIMIT 100

@@ -1,7 +1,11 @@
-#include "formats/json_node.h"
+#include "formats/json/node.h"
 
 #include <cstring>
 #include <simdjson.h>
+
+extern "C" {
+#include "base/memory.h"
+}
 
 namespace dom = simdjson::dom;
 
@@ -87,6 +91,9 @@ const char *node_parse(node_parser *parser, const char *text, size_t size, node 
 {
     dom::element element;
     simdjson::error_code fault = parser->parser.parse(text, size).get(element);
+    if (fault == simdjson::MEMALLOC) {
+        memory_exhausted();
+    }
     if (fault != simdjson::SUCCESS) {
         return simdjson::error_message(fault);
     }

@@ -1,9 +1,9 @@
-#include "formats/json_stream.h"
+#include "formats/json/stream.h"
 
 #include <inttypes.h>
 #include <jansson.h>
 
-#include "formats/json_scan.h"
+#include "formats/json/scan.h"
 
 #define SIZE_LIMIT ((size_t)JSON_SIZE_LIMIT_MIB << 20)
 #define SPLIT_REMEDY "Write it as JSON Lines, with a smaller document on each line."

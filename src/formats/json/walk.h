@@ -4,7 +4,7 @@
 #pragma once
 
 #include "base/input.h"
-#include "formats/json_node.h"
+#include "formats/json/node.h"
 
 // These are for a value that is parsed whole, such as one item of an array.
 #define JSON_PIECE_LIMIT_MIB 64

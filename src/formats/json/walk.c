@@ -1,9 +1,9 @@
-#include "formats/json_walk.h"
+#include "formats/json/walk.h"
 
 #include <inttypes.h>
 #include <jansson.h>
 
-#include "formats/json_scan.h"
+#include "formats/json/scan.h"
 
 #define PIECE_LIMIT ((size_t)JSON_PIECE_LIMIT_MIB << 20)
 // Items are parsed in runs of about this size, which stay in the CPU's cache.
