@@ -58,7 +58,8 @@ static void work_count(struct expectation *expectation)
             struct expected_stream *stream = &expectation->streams.items[node->access.stream];
             heat_add(stream, node);
             stream->loads += node->access.writes ? 0 : node->runs;
-            *(node->access.writes ? &expectation->stores : &expectation->loads) += node->runs;
+            expectation->loads += node->access.writes ? 0 : node->runs;
+            expectation->stores += node->access.writes ? node->runs : 0;
             expectation->iterations = fmax(expectation->iterations, round(node->runs));
         }
     }

@@ -8,7 +8,6 @@
 #include "forecast/advice/evidence.h"
 #include "forecast/advice/sizes.h"
 #include "forecast/limits.h"
-#include "forecast/measure.h"
 #include "forecast/recorded/recorded.h"
 #include "forecast/restart.h"
 
@@ -68,8 +67,7 @@ static void answer(struct forecast *forecast, struct instance_set *instances)
     cautions_raise(forecast, instances);
 }
 
-// Returns a forecast that has only its options and warnings, or NULL. Free the instances either
-// way.
+// Returns a forecast with only what was measured, or NULL. Free the instances either way.
 static struct forecast *begin(const struct profile *profile, const struct forecast_options *options,
                               const struct progress *progress, struct instance_set *instances,
                               struct error *error)

@@ -1,7 +1,7 @@
 #include "forecast/gc_timing.h"
 
 #include "forecast/observe/phase.h"
-#include "forecast/replay/quota.h"
+#include "forecast/period.h"
 #include "runtime/sighting.h"
 
 #define FULL_SHARE 0.9     // of the quota: without counters, such a period is taken as throttled
@@ -53,11 +53,11 @@ static void measure(const struct timing *timing, struct gc_process *process)
 static void build_curves(struct timing *timing)
 {
     bool scheduler = timing->activity.scheduler;
+    timing->all = curve_from_samples(timing->timeline);
     struct sign_reader reader = {.dictionary = timing->dictionary};
     ARRAY_EACH (sample, timing->timeline->samples) {
         enum duty own = timing->sighting.duties[sample->thread];
         enum duty duty = MAXIMUM(own, sign_of_stack(&reader, sample->stack).duty);
-        curve_add_instant(&timing->all, sample->time, sample->period);
         if (duty_is_gc(duty) && !(scheduler && duty_is_gc(own))) {
             curve_add_instant(&timing->gc, sample->time, sample->period);
         } else if (duty == DUTY_SHARED && timing->sighting.collector != COLLECTOR_SERVER) {
@@ -84,7 +84,7 @@ static void list_periods(const struct timing *timing, struct interval range, int
     const struct curve *all = timing->activity.scheduler ? &timing->activity.active : &timing->all;
     ARRAY_EACH (stretch, timing->timeline->recorded) {
         int64_t last = MINIMUM(stretch->end, range.end);
-        for (int64_t end = grid_after(MAXIMUM(stretch->start, range.start), phase, period);
+        for (int64_t end = boundary_after(MAXIMUM(stretch->start, range.start), phase, period);
              end <= last && periods->count < MOST_PERIODS; end += period) {
             int64_t start = end - period;
             ARRAY_PUSH(*periods, (struct gc_split){

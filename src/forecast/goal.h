@@ -11,6 +11,8 @@ enum statistic {
     STATISTIC_COUNT,
 };
 
+#define FEWEST_FOR_P99 100 // requests; of fewer, it is simply the slowest
+
 struct goal {
     const char *text;       // as given; not owned
     size_t endpoint_length; // the endpoint is this many bytes of `text`; 0 for every endpoint

@@ -43,12 +43,12 @@ static bool check_activity(const struct profile *profile, const struct instance 
         return error_set(error, "Record while the service is under load.", "%s shows no CPU time",
                          file);
     }
-    double allowed = (double)quota * (1.1 * (double)activity->length / QUOTA_PERIOD + 2);
+    double allowed = (double)quota * (1.1 * quota_in_cores(activity->length) + 2);
     if (quota > 0 && (double)activity->cpu > allowed) {
         return error_set(
             error, "Give --recorded-quota the limit that was in force, or leave it out.",
             "%s used %.2f cores on average, which a quota of %g can't have allowed", file,
-            (double)activity->cpu / (double)activity->length, (double)quota / QUOTA_PERIOD);
+            (double)activity->cpu / (double)activity->length, quota_in_cores(quota));
     }
     return true;
 }
@@ -88,7 +88,7 @@ static int64_t recorded_quota(const struct timeline *timeline, note_list *warnin
                             "for all of it. Record again under one limit.");
     }
     return loosest > 0 && loosest <= FORECAST_MOST_CORES
-               ? llround(MAXIMUM(loosest, FORECAST_LEAST_CORES) * QUOTA_PERIOD)
+               ? quota_of_cores(MAXIMUM(loosest, FORECAST_LEAST_CORES))
                : 0;
 }
 
@@ -143,10 +143,9 @@ bool instances_build(struct instance_set *instances, const struct profile *profi
         }
         activity_build(&instances->activities[index], instance->timeline);
         instance->quota = options->recorded_quota > 0
-                              ? llround(options->recorded_quota * QUOTA_PERIOD)
+                              ? quota_of_cores(options->recorded_quota)
                               : recorded_quota(instance->timeline, warnings);
-        if (!check_activity(profile, instance, llround(options->recorded_quota * QUOTA_PERIOD),
-                            error)) {
+        if (!check_activity(profile, instance, quota_of_cores(options->recorded_quota), error)) {
             return false;
         }
     }
@@ -235,7 +234,7 @@ struct limit instance_limit_at(const struct instance *instance,
     return (struct limit){
         .cpus = cpuset ? whole_cores : host_cpus,
         .host_cpus = host_cpus,
-        .quota = cpuset ? 0 : llround(cores * QUOTA_PERIOD),
+        .quota = cpuset ? 0 : quota_of_cores(cores),
         .prompt_slices = instance->study.prompt_slices,
     };
 }

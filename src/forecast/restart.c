@@ -7,7 +7,7 @@
 static struct runtime_process process_under(enum runtime_kind kind, const struct limit *limit)
 {
     struct runtime_process process = runtime_process_on(kind, MINIMUM(limit->cpus, CPUS_LIMIT));
-    process.quota = (double)limit->quota / QUOTA_PERIOD;
+    process.quota = quota_in_cores(limit->quota);
     return process;
 }
 

@@ -57,7 +57,11 @@ static double deviations_for(double tail)
     double high = 10;
     for (int step = 0; step < 50; step++) {
         double middle = (low + high) / 2;
-        *(erfc(middle / M_SQRT2) / 2 > tail ? &low : &high) = middle;
+        if (erfc(middle / M_SQRT2) / 2 > tail) {
+            low = middle;
+        } else {
+            high = middle;
+        }
     }
     return low;
 }
@@ -65,7 +69,7 @@ static double deviations_for(double tail)
 // The highest percentile that isn't simply the slowest request.
 static enum statistic statistic_for(size_t requests)
 {
-    if (requests >= 100) {
+    if (requests >= FEWEST_FOR_P99) {
         return STATISTIC_P99;
     }
     return requests >= 20 ? STATISTIC_P95 : STATISTIC_P50;

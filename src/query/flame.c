@@ -4,6 +4,7 @@
 
 #include <math.h>
 
+#include "base/numbers.h"
 #include "query/top.h"
 
 #define DEFAULT_MOST_NODES 1000000
@@ -179,11 +180,6 @@ static void tree_add_up(flame_tree *tree, const struct flame *flame)
     free(levels);
 }
 
-static int compare_widths(const void *left, const void *right)
-{
-    return ORDER(*(const double *)right, *(const double *)left);
-}
-
 double flame_tree_cutoff(const flame_tree *tree, size_t most_nodes)
 {
     if (tree->count <= most_nodes) {
@@ -193,8 +189,8 @@ double flame_tree_cutoff(const flame_tree *tree, size_t most_nodes)
     for (size_t index = 0; index < tree->count; index++) {
         widths[index] = tree->items[index].width;
     }
-    qsort(widths, tree->count, sizeof *widths, compare_widths);
-    double cutoff = widths[most_nodes];
+    numbers_sort(widths, tree->count);
+    double cutoff = widths[tree->count - 1 - most_nodes];
     free(widths);
     return cutoff;
 }

@@ -1,9 +1,8 @@
 #include "query/sieve.h"
 
 #include "query/filter.h"
+#include "query/source_types.h"
 #include "query/window.h"
-
-#define NO_COLUMN SIZE_MAX
 
 struct sieve {
     struct dictionary *dictionary;
@@ -67,19 +66,13 @@ static struct sample_source narrow_types(struct sieve *sieve, const struct sampl
         return narrowed;
     }
     if (sieve->type == NULL && source->type_count > 0) {
-        const char *asked = sieve->options.selection->type;
-        sieve->type =
-            memory_format("%s", asked != NULL ? asked : source->types[source->default_type].name);
+        sieve->type = source_choose_type(source, sieve->options.selection->type);
     }
-    sieve->column = NO_COLUMN;
-    narrowed.type_count = 0;
+    sieve->column = source_find_type(source, sieve->type);
     narrowed.default_type = 0;
-    for (size_t column = 0; column < source->type_count; column++) {
-        if (strcmp(source->types[column].name, sieve->type) == 0) {
-            sieve->column = column;
-            narrowed.types = &source->types[column];
-            narrowed.type_count = 1;
-        }
+    narrowed.type_count = sieve->column != NO_COLUMN;
+    if (sieve->column != NO_COLUMN) {
+        narrowed.types = &source->types[sieve->column];
     }
     return narrowed;
 }
@@ -155,10 +148,8 @@ static void add_sample(void *context, const struct labelled_sample *sample)
 static bool check_types(struct sieve *sieve, const struct sample_source *source,
                         struct error *error)
 {
-    struct listing names = {0};
     for (size_t column = 0; column < source->type_count; column++) {
         const char *name = source->types[column].name;
-        listing_add(&names, name);
         size_t known = sieve->dropped_types.entries.count;
         if (column != sieve->column && column < sieve->has_values.count &&
             sieve->has_values.items[column] &&
@@ -167,12 +158,8 @@ static bool check_types(struct sieve *sieve, const struct sample_source *source,
         }
     }
     sieve->has_values.count = 0;
-    if (!sieve->options.takes_one_type || sieve->column != NO_COLUMN || source->type_count == 0) {
-        return true;
-    }
-    char remedy[sizeof error->remedy];
-    snprintf(remedy, sizeof remedy, "Give --type one of its types: %s.", names.text);
-    return error_set(error, remedy, "%s: it has no type '%s'", source->name, sieve->type);
+    return !sieve->options.takes_one_type || sieve->column != NO_COLUMN ||
+           source->type_count == 0 || source_refuse_type(source, sieve->type, error);
 }
 
 static bool end_source(void *context, const struct sample_source *source, struct error *error)

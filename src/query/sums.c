@@ -1,10 +1,8 @@
 #include "query/sums.h"
 
 #include "query/filter.h"
-#include "query/listing.h"
+#include "query/source_types.h"
 #include "query/window.h"
-
-#define NO_COLUMN SIZE_MAX
 
 struct event_total {
     uint32_t name; // string id; 0 for samples without one
@@ -119,18 +117,11 @@ static bool begin_source(void *context, const struct sample_source *source, stru
 {
     struct summer *summer = context;
     if (summer->type == NULL && source->type_count > 0) {
-        const char *asked = summer->selection->type;
-        summer->type =
-            memory_format("%s", asked != NULL ? asked : source->types[source->default_type].name);
+        summer->type = source_choose_type(source, summer->selection->type);
     }
     summer->types = source->types;
     summer->type_count = source->type_count;
-    summer->column = NO_COLUMN;
-    for (size_t column = 0; column < source->type_count; column++) {
-        if (strcmp(source->types[column].name, summer->type) == 0) {
-            summer->column = column;
-        }
-    }
+    summer->column = source_find_type(source, summer->type);
     return window_begin(&summer->window, source, error) &&
            (summer->column == NO_COLUMN ||
             agree_on_unit(summer, source->name, source->types[summer->column].unit, error));
@@ -140,13 +131,7 @@ static bool end_source(void *context, const struct sample_source *source, struct
 {
     struct summer *summer = context;
     if (summer->column == NO_COLUMN && source->type_count > 0) {
-        struct listing names = {0};
-        for (size_t column = 0; column < source->type_count; column++) {
-            listing_add(&names, source->types[column].name);
-        }
-        char remedy[sizeof error->remedy];
-        snprintf(remedy, sizeof remedy, "Give --type one of its types: %s.", names.text);
-        return error_set(error, remedy, "%s: it has no type '%s'", source->name, summer->type);
+        return source_refuse_type(source, summer->type, error);
     }
     int64_t length = 0;
     if (!window_end(&summer->window, source, &length, error)) {

@@ -2,6 +2,7 @@
 
 #include <math.h>
 
+#include "profile/intervals.h"
 #include "range/excerpt/presence.h"
 
 #define USUAL_STEPS 360
@@ -76,9 +77,10 @@ static void value_add(double *sum, double value)
     *sum = isnan(*sum) ? value : *sum + (isnan(value) ? 0 : value);
 }
 
+// Never 0, so that a series of one instant counts.
 static int64_t overlap(struct interval one, struct interval other)
 {
-    return MAXIMUM(MINIMUM(one.end, other.end) - MAXIMUM(one.start, other.start), 1);
+    return MAXIMUM(interval_overlap(one, other), 1);
 }
 
 struct adder {

@@ -2,9 +2,6 @@
 
 #include <inttypes.h>
 
-#define GROUP_CPUS 64
-#define NODE_POOL_THREADS 4 // the default of both its pools
-#define LIBUV_MOST_THREADS 1024
 #define JSON_EXACT_LIMIT (UINT64_C(1) << 53)
 
 struct writer {
@@ -176,7 +173,11 @@ bool runtime_fit(const struct runtime_process *process, const struct runtime_fit
     if (is_dotnet ? !dotnet_obeys(&writer, fit) : form != SETTING_VARIABLE) {
         return false;
     }
-    (is_dotnet ? dotnet_fit : variables_fit)(&writer, fit);
+    if (is_dotnet) {
+        dotnet_fit(&writer, fit);
+    } else {
+        variables_fit(&writer, fit);
+    }
     return true;
 }
 

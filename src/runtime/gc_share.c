@@ -75,7 +75,8 @@ void gc_tally_free(struct gc_tally *tally)
     free(tally);
 }
 
-static bool tally_begin(void *context, const struct sample_source *source, struct error *error)
+// At both ends of a source, since some of its facts come only at the last.
+static bool tally_source(void *context, const struct sample_source *source, struct error *error)
 {
     (void)error;
     struct gc_tally *tally = context;
@@ -91,11 +92,6 @@ static bool tally_begin(void *context, const struct sample_source *source, struc
         tally->format_kind = RUNTIME_DOTNET;
     }
     return true;
-}
-
-static bool tally_end(void *context, const struct sample_source *source, struct error *error)
-{
-    return tally_begin(context, source, error);
 }
 
 // V8's own profiler samples the main thread whether or not it runs.
@@ -159,7 +155,7 @@ static void tally_add(void *context, const struct labelled_sample *sample)
 
 struct sample_sink gc_tally_sink(struct gc_tally *tally)
 {
-    return (struct sample_sink){tally_begin, tally_add, tally_end, tally};
+    return (struct sample_sink){tally_source, tally_add, tally_source, tally};
 }
 
 static void settle(const struct gc_tally *tally, struct gc_process *process, bool is_cpu)

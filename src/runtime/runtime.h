@@ -31,6 +31,10 @@ bool runtime_version_parse(const char *text, struct runtime_version *version);
 // False for an unknown version.
 bool runtime_version_before(struct runtime_version version, int major, int minor, int patch);
 
+#define GROUP_CPUS 64       // in a processor group of Windows, and so in an affinity mask
+#define NODE_POOL_THREADS 4 // the default of both its pools
+#define LIBUV_MOST_THREADS 1024
+
 enum runtime_os {
     RUNTIME_LINUX,
     RUNTIME_WINDOWS,
@@ -43,8 +47,8 @@ struct runtime_process {
     int machine_cpus;
     struct cpus allowed; // its affinity or cpuset; never empty
     double quota;        // in cores; 0 for none
-    uint64_t
-        memory_bytes; // its limit, or else the machine's; 0 when unknown, which counts as ample
+    // Its limit, or else the machine's; 0 when unknown, which counts as ample.
+    uint64_t memory_bytes;
 };
 
 // A process on Linux that has the whole of a machine.

@@ -55,7 +55,7 @@ void rig_poisson(struct rig *rig, int count, double mean_gap, double mean_work)
 void rig_replay(struct rig *rig, int cpus, double quota)
 {
     struct replay_settings settings = {
-        .limit = {.cpus = cpus, .host_cpus = cpus, .quota = llround(quota * QUOTA_PERIOD)},
+        .limit = {.cpus = cpus, .host_cpus = cpus, .quota = quota_of_cores(quota)},
         .work_scale = 1,
     };
     free(rig->replay.outcomes);

@@ -4,7 +4,6 @@
 #include "cli/common/inputs.h"
 #include "cli/forecast/verify_trial.h"
 #include "forecast/forecast.h"
-#include "forecast/measure.h"
 #include "report/forecast/claim_json.h"
 #include "report/forecast/verification.h"
 #include "symbols/account.h"

@@ -43,8 +43,8 @@ static bool accesses_cross(const struct band *band, const struct nest_access *wr
 {
     double distance = fabs(write->offset - read->offset);
     double reach = 0;
-    double within_step =
-        distance; // what is left once the copies in an unrolled body are allowed for
+    // What is left once the copies in an unrolled body are allowed for.
+    double within_step = distance;
     for (int index = 0; index < band->count; index++) {
         const struct band_loop *loop = &band->loops[index];
         double stride = fabs(write->strides[loop->depth]);

@@ -38,8 +38,7 @@ static char *explain_refusal(const struct forecast *forecast, const struct goal_
     bool searched = forecast->options.cores.count == 0;
     const char *remedy = searched
                              ? "More cores alone won't do: loosen the goal, add replicas or "
-                               "threads (see --restart), or make "
-                               "the endpoint cheaper."
+                               "threads (see --restart), or make the endpoint cheaper."
                              : "Try larger sizes, or leave out --cores to search for the smallest.";
     if (largest->overloaded) {
         return memory_format(

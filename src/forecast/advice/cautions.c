@@ -1,10 +1,8 @@
 #include "forecast/advice/cautions.h"
 
 #define SHORT_SECONDS 60
-#define FEWEST_FOR_P99 100
-enum {
-    PARTS = 10
-};
+#define NOTABLE_STRANGERS 0.2 // of the CPU time
+#define PARTS 10              // of a recording, in which start-up is looked for
 
 static void check_amount(struct forecast *forecast, const struct instance_set *instances)
 {
@@ -122,11 +120,12 @@ static void check_instance(struct forecast *forecast, const struct instance_set 
             "There are no scheduler events, so CPU time is estimated from samples. For a closer "
             "forecast, use 'corecast record', or perf with --switch-events.");
     }
-    if (strangers_share(instance) > 0.2) {
+    double strangers = strangers_share(instance);
+    if (strangers > NOTABLE_STRANGERS) {
         notes_add(warnings,
                   "%.0f%% of the CPU time in %s is in processes that serve no request, and counts "
                   "against the limit. If they are not the service's, pick its own with --pid.",
-                  100 * strangers_share(instance), file);
+                  100 * strangers, file);
     }
     if (instance->study.gaps.count > 0) {
         notes_add(warnings,

@@ -5,7 +5,6 @@
 #define HOUR_SECONDS 3600.0
 #define FAIR_FIT 0.15
 #define SLIGHT_LIFT 1.25
-#define FEWEST_FOR_P99 100
 
 struct weakness {
     bool applies;

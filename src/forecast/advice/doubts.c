@@ -88,12 +88,12 @@ static char *doubt_instance(const struct instance_set *instances, const struct i
         return memory_format(
             "%s seems to have been recorded under a quota of about %.2g cores, whose throttles are "
             "taken for waits. Give that limit with --recorded-quota.",
-            file, (double)instance->study.unstated_quota / QUOTA_PERIOD);
+            file, quota_in_cores(instance->study.unstated_quota));
     }
     if (exceeds_quota(instance)) {
         return memory_format("%s has bursts that a quota of %g cores would have stopped. Give "
                              "--recorded-quota the limit that was in force, or leave it out.",
-                             file, (double)instance->quota / QUOTA_PERIOD);
+                             file, quota_in_cores(instance->quota));
     }
     return NULL;
 }

@@ -2,6 +2,7 @@
 
 #include <math.h>
 
+#include "base/numbers.h"
 #include "base/parallel.h"
 
 #define POOR_FIT 0.30
@@ -60,11 +61,12 @@ static double misfit(integer_list *replayed, integer_list *recorded, double allo
     exact_statistics(replayed, values);
     exact_statistics(recorded, truth);
     const enum statistic judged[] = {STATISTIC_MEAN, STATISTIC_P95, STATISTIC_P99};
+    size_t count = COUNT_OF(judged);
     double sum = 0;
-    for (size_t index = 0; index < COUNT_OF(judged); index++) {
+    for (size_t index = 0; index < count; index++) {
         sum += fabs(log((values[judged[index]] + allowance) / (truth[judged[index]] + allowance)));
     }
-    return sum / 3;
+    return sum / (double)count;
 }
 
 // The first member's speed is all but the recorded one. Endpoints weigh by their requests. The
@@ -218,7 +220,7 @@ static struct growth measure_growth(const struct ensemble *ensemble, const struc
             double found = ensemble->found[index].resampled[statistic][draw % RESAMPLES];
             ratios[draw] = (found - before) / MAXIMUM(before, 1e-3);
         }
-        growth.cautious[statistic] = values_percentile(ratios, COUNT_OF(ratios), 0.95);
+        growth.cautious[statistic] = numbers_percentile(ratios, COUNT_OF(ratios), 0.95);
     }
     return growth;
 }

@@ -11,9 +11,8 @@ struct growth {
 
 struct ensemble;
 
-// The instances and the options must outlive it. Fills in today's size, and how well its replay
-// fits.
-// NULL if the work was cancelled. After a later cancelling, sizes get void figures at once.
+// Fills in today's size, and how well its replay fits. The instances and the options must outlive
+// it. NULL if the work was cancelled. After a later cancelling, sizes get void figures at once.
 struct ensemble *ensemble_new(const struct instance_set *instances,
                               const struct forecast_options *options, struct candidate *today,
                               struct fit *fit);

@@ -2,6 +2,7 @@
 
 #include <math.h>
 
+#include "base/numbers.h"
 #include "base/units.h"
 
 static const double shares[STATISTIC_COUNT] = {
@@ -88,20 +89,9 @@ struct statistics resample_statistics(const integer_list *packed,
     return statistics;
 }
 
-static int compare_values(const void *left, const void *right)
-{
-    return ORDER(*(const double *)left, *(const double *)right);
-}
-
-double values_percentile(double *values, size_t count, double share)
-{
-    qsort(values, count, sizeof *values, compare_values);
-    return values[rank_index(count, share)];
-}
-
 double values_middle(double *values, size_t count)
 {
-    qsort(values, count, sizeof *values, compare_values);
+    numbers_sort(values, count);
     size_t cut = count / 4;
     double sum = 0;
     for (size_t index = cut; index < count - cut; index++) {
@@ -124,7 +114,7 @@ struct latency resample_combine(const struct statistics *estimates, size_t count
             values[index] =
                 estimates[index / RESAMPLES * stride].resampled[statistic][index % RESAMPLES];
         }
-        double low = values_percentile(values, total, 0.05);
+        double low = numbers_percentile(values, total, 0.05);
         latency.value[statistic] = value;
         latency.low[statistic] = MINIMUM(low, value);
         latency.high[statistic] = MAXIMUM(values[rank_index(total, 0.95)], value);

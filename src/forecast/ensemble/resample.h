@@ -39,6 +39,5 @@ void exact_statistics(const integer_list *latencies, double *values);
 // Estimates are `stride` items apart.
 struct latency resample_combine(const struct statistics *estimates, size_t count, size_t stride);
 
-// Sorts the values, and gives their nearest-rank percentile, or the mean of their middle half.
-double values_percentile(double *values, size_t count, double share);
+// Sorts the values, and gives the mean of their middle half.
 double values_middle(double *values, size_t count);

@@ -2,6 +2,7 @@
 // never trusted unchecked. The thread that wrote a span's timestamps was on a CPU at those moments:
 // each request votes for such threads, and requests with the same id pool their votes.
 #include "base/rank.h"
+#include "base/sort.h"
 #include "forecast/infer/stages.h"
 
 #define CLOCK_SLACK (30 * MICROSECOND)
@@ -36,13 +37,6 @@ struct binder {
     size_t worker_count;
     bool *excluded; // by thread
 };
-
-static int compare_pieces(const void *left, const void *right)
-{
-    const struct piece *a = left;
-    const struct piece *b = right;
-    return a->start != b->start ? ORDER(a->start, b->start) : ORDER(a->thread, b->thread);
-}
 
 static int compare_keys(const void *left, const void *right)
 {
@@ -80,7 +74,7 @@ static void index_threads(struct binder *binder)
             }
         }
     }
-    ARRAY_SORT(binder->pieces, compare_pieces);
+    ARRAY_SORT_BY_TIME(binder->pieces);
     ARRAY_SORT(binder->keys, compare_keys);
 }
 
@@ -246,8 +240,7 @@ static uint32_t family_of(const struct study *study, uint32_t thread, struct int
 {
     char stem[64];
     size_t length = 0;
-    const char *name =
-        dictionary_string(study->dictionary, study->timeline->threads.items[thread].name);
+    const char *name = study_thread_name(study, thread);
     for (; *name != '\0' && length < sizeof stem; name++) {
         if (*name < '0' || *name > '9') {
             stem[length++] = *name;

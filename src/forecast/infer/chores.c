@@ -1,7 +1,6 @@
 // CPU time that belongs to no request still competes for the limit, so all of it is replayed.
-#include <string.h>
-
-#include "base/rank.h"
+#include "base/sort.h"
+#include "base/text.h"
 #include "forecast/infer/stages.h"
 
 // Tiny bursts close together are replayed as one, which changes little and saves much time.
@@ -22,13 +21,6 @@ static int compare_pieces(const void *left, const void *right)
     return a->time != b->time ? ORDER(a->time, b->time) : ORDER(a->work, b->work);
 }
 
-static int compare_chores(const void *left, const void *right)
-{
-    const struct chore *a = left;
-    const struct chore *b = right;
-    return a->time != b->time ? ORDER(a->time, b->time) : ORDER(a->first_step, b->first_step);
-}
-
 static bool follows_load(const struct study *study, const piece_list *pieces)
 {
     double set_off = 0;
@@ -44,7 +36,7 @@ static bool follows_load(const struct study *study, const piece_list *pieces)
     return set_off >= 0.8 * all;
 }
 
-static void add_chores(struct study *study, piece_list *pieces, uint32_t lane)
+static void add_chores(struct study *study, const piece_list *pieces, uint32_t lane)
 {
     bool set_off = study->visits.count > 0 && follows_load(study, pieces);
     size_t first = study->chores.count;
@@ -61,7 +53,6 @@ static void add_chores(struct study *study, piece_list *pieces, uint32_t lane)
             ARRAY_PUSH(study->shapes, (struct step){piece->work, lane, STEP_RUN});
         }
     }
-    pieces->count = 0;
 }
 
 // Adds what the thread did outside the `claimed` stretches.
@@ -176,10 +167,8 @@ static bool is_compiler(const struct study *study, size_t thread)
 {
     static const char *const prefixes[] = {"C1 Compiler", "C2 Compiler", "JVMCI", "JIT Compilation",
                                            ".NET Tiered"};
-    const char *name =
-        dictionary_string(study->dictionary, study->timeline->threads.items[thread].name);
     for (size_t index = 0; index < COUNT_OF(prefixes); index++) {
-        if (strncmp(name, prefixes[index], strlen(prefixes[index])) == 0) {
+        if (text_starts_with(text_of(study_thread_name(study, thread)), prefixes[index])) {
             return true;
         }
     }
@@ -233,7 +222,7 @@ void chores_find(struct study *study)
     ARRAY_SORT(between_requests, compare_pieces);
     add_chores(study, &between_requests, study->dedicated ? LANE_FREE : LANE_SERVING);
     add_pauses(study);
-    ARRAY_SORT(study->chores, compare_chores);
+    ARRAY_SORT_BY_TIME(study->chores);
     ARRAY_FREE(between_requests);
     free(by_thread);
 }

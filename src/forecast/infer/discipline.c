@@ -201,15 +201,6 @@ static void enter_shared(struct contest *contest)
     }
 }
 
-static bool has_waits(const struct study *study, const struct visit *visit)
-{
-    bool waits = false;
-    for (uint32_t index = 0; index < visit->step_count; index++) {
-        waits |= study->shapes.items[visit->first_step + index].kind == STEP_WAIT;
-    }
-    return waits;
-}
-
 // Samples can't tell one long wait from several short ones, after each of which a request queues
 // again. More are tried on the commonest endpoints that wait, one at a time.
 static void count_hidden_waits(struct contest *contest)
@@ -217,7 +208,7 @@ static void count_hidden_waits(struct contest *contest)
     const struct study *study = contest->study;
     size_t waiters[MOST_ENDPOINTS] = {0};
     ARRAY_EACH (visit, study->visits) {
-        waiters[visit->request.endpoint] += has_waits(study, visit);
+        waiters[visit->request.endpoint] += study_count_waits(study, visit) > 0;
     }
     for (size_t round = 0; round < TUNED_ENDPOINTS; round++) {
         size_t commonest = 0;

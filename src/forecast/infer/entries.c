@@ -1,6 +1,5 @@
-// The recording has the CPU time of every request, sampled or not. Walking through it, whatever the
-// spans leave unexplained is paid off with copies of sampled requests, so each burst keeps its
-// size.
+// The recording has the CPU time of every request, sampled or not. Walking through it, what the
+// spans leave unexplained is paid off with copies of sampled requests, so bursts keep their size.
 #include "forecast/infer/entries.h"
 
 #include "base/rank.h"
@@ -173,19 +172,18 @@ static piece_list list_filled(const struct study *study)
 
 static void add_stand_ins(const struct study *study, entry_list *entries, struct random *random)
 {
-    struct filler filler = {.study = study, .random = random, .entries = entries};
+    struct filler filler = {
+        .study = study, .random = random, .entries = entries, .by_burst = fills_by_burst(study)};
     for (uint32_t index = 0; index < study->visits.count; index++) {
         ARRAY_PUSH(filler.prices,
                    (struct priced_visit){cost_of(&study->visits.items[index]), index});
     }
     ARRAY_SORT(filler.prices, compare_prices);
-    bool by_burst = fills_by_burst(study);
-    filler.by_burst = by_burst;
     piece_list pieces = list_filled(study);
 
     size_t paid = 0;
     ARRAY_EACH (piece, pieces) {
-        int64_t until = by_burst ? piece->time.start : piece->time.end;
+        int64_t until = filler.by_burst ? piece->time.start : piece->time.end;
         for (; paid < study->visits.count && study->visits.items[paid].from <= until; paid++) {
             filler.owed -= study_is_sparse(study) ? cost_of(&study->visits.items[paid]) : 0;
         }

@@ -1,6 +1,5 @@
 // Spans may be missing for a whole stretch, as when an export began late or a batch was dropped.
-// If handlers were busy then, that stretch may be the peak, so it is filled in like unsampled
-// traces.
+// If handlers were busy then, it may be the peak, so it is filled in like unsampled traces.
 #include "forecast/infer/stages.h"
 
 #define USUAL_GAPS 50 // a gap is at least this many times the mean one, and a second

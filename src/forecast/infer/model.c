@@ -1,6 +1,7 @@
 #include "forecast/infer/model.h"
 
 #include "base/rank.h"
+#include "base/sort.h"
 
 #define YIELD_WORK (30 * MICROSECOND)
 #define SIZEABLE_RUN (500 * MICROSECOND)
@@ -196,13 +197,6 @@ struct place {
     uint32_t index;
 };
 
-static int compare_places(const void *left, const void *right)
-{
-    const struct place *a = left;
-    const struct place *b = right;
-    return a->time != b->time ? ORDER(a->time, b->time) : ORDER(a->index, b->index);
-}
-
 static struct job entry_job(const struct model *model, const struct entry *entry)
 {
     return (struct job){
@@ -243,7 +237,7 @@ struct workload model_workload(const struct model *model, const entry_list *entr
     for (uint32_t index = 0; index < entries->count; index++) {
         ARRAY_PUSH(places, (struct place){entries->items[index].arrival, index});
     }
-    ARRAY_SORT(places, compare_places);
+    ARRAY_SORT_BY_TIME(places);
 
     // A request arrives before it starts, and so before any chore that it sets off.
     uint32_t *entry_jobs = NEW(uint32_t, entries->count);

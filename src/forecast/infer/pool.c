@@ -1,7 +1,6 @@
 // Whether dedicated threads are a fixed pool matters most under a tight limit: once all are taken,
 // even the lightest request waits for the heaviest. The recording may never have got that far.
-#include <string.h>
-
+#include "base/text.h"
 #include "forecast/infer/stages.h"
 
 #define TIMES_FULL 5
@@ -32,10 +31,7 @@ static size_t count_workers(const struct study *study, size_t *least_used)
 
 static size_t count_times_full(const struct study *study, size_t workers)
 {
-    interval_list spans = {0};
-    ARRAY_EACH (visit, study->visits) {
-        ARRAY_PUSH(spans, (struct interval){visit->request.start, visit->request.end});
-    }
+    interval_list spans = study_spans(study);
     struct curve open = curve_from_intervals(&spans);
     interval_list full = curve_stretches(&open, (int)workers, 0);
     size_t times = full.count;
@@ -66,7 +62,6 @@ static int count_namesakes(const struct study *study)
 // thread. Samples show how much of the front thread's time that is.
 static double recorder_share(const struct study *study)
 {
-    static const char prefix[] = "perf_event_";
     double samples = FEW_SAMPLES;
     double in_recorder = 0;
     ARRAY_EACH (sample, study->timeline->samples) {
@@ -77,8 +72,8 @@ static double recorder_share(const struct study *study)
         const uint32_t *frames = dictionary_stack(study->dictionary, sample->stack, &depth);
         bool found = false;
         for (size_t frame = 0; frame < depth; frame++) {
-            found |= strncmp(dictionary_function(study->dictionary, frames[frame]), prefix,
-                             sizeof prefix - 1) == 0;
+            const char *function = dictionary_function(study->dictionary, frames[frame]);
+            found |= text_starts_with(text_of(function), "perf_event_");
         }
         samples++;
         in_recorder += found;

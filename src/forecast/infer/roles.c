@@ -1,5 +1,6 @@
 // A thread's role follows from who wakes it, whom it wakes, and what runs beside it.
 #include "base/rank.h"
+#include "base/sort.h"
 #include "forecast/infer/stages.h"
 
 #define HAND_OVER (200 * MICROSECOND) // a wake-up this near a burst's end is its last act
@@ -18,13 +19,6 @@ struct dealings {
 static bool serves(const struct study *study, uint32_t thread)
 {
     return thread != NO_ID && study->roles[thread] == ROLE_SERVING;
-}
-
-static int compare_bursts(const void *left, const void *right)
-{
-    const struct burst *a = left;
-    const struct burst *b = right;
-    return a->ready != b->ready ? ORDER(a->ready, b->ready) : ORDER(a->thread, b->thread);
 }
 
 static struct curve role_curve(const struct study *study, enum role role, bool runnable)
@@ -75,10 +69,7 @@ static void find_serving(struct study *study, struct dealings *dealings)
 // With nothing to bind by, a thread serves if it is sampled inside spans about as often as most.
 static void find_serving_by_samples(struct study *study)
 {
-    interval_list spans = {0};
-    ARRAY_EACH (visit, study->visits) {
-        ARRAY_PUSH(spans, (struct interval){visit->request.start, visit->request.end});
-    }
+    interval_list spans = study_spans(study);
     intervals_merge(&spans, 0);
     double *inside = NEW(double, study->activity->track_count);
     double *samples = NEW(double, study->activity->track_count);
@@ -183,10 +174,7 @@ static bool *list_serving_names(const struct study *study)
 
 static void find_other_roles(struct study *study, const struct dealings *dealings)
 {
-    interval_list spans = {0};
-    ARRAY_EACH (visit, study->visits) {
-        ARRAY_PUSH(spans, (struct interval){visit->request.start, visit->request.end});
-    }
+    interval_list spans = study_spans(study);
     intervals_merge(&spans, 0);
     double serving_cores = (double)curve_area(&study->serving_cpu, 0, INT64_MAX) /
                            (double)MAXIMUM(study->activity->length, 1);
@@ -267,7 +255,7 @@ static void draw_curves(struct study *study)
         }
     }
     study->helper_places = on_demand ? 0 : study->helper_places;
-    ARRAY_SORT(study->helper_bursts, compare_bursts);
+    ARRAY_SORT_BY_TIME(study->helper_bursts);
 }
 
 static double count_marks(const integer_list *marks, int64_t time, int64_t reach)

@@ -1,3 +1,5 @@
+#include "forecast/infer/study.h"
+
 #include "base/rank.h"
 #include "forecast/infer/stages.h"
 
@@ -34,6 +36,29 @@ interval_list study_windows(const struct study *study, bool with_helpers)
     }
     intervals_merge(&windows, 0);
     return windows;
+}
+
+interval_list study_spans(const struct study *study)
+{
+    interval_list spans = {0};
+    ARRAY_EACH (visit, study->visits) {
+        ARRAY_PUSH(spans, (struct interval){visit->request.start, visit->request.end});
+    }
+    return spans;
+}
+
+int64_t study_count_waits(const struct study *study, const struct visit *visit)
+{
+    int64_t waits = 0;
+    for (uint32_t index = 0; index < visit->step_count; index++) {
+        waits += study->shapes.items[visit->first_step + index].kind == STEP_WAIT;
+    }
+    return waits;
+}
+
+const char *study_thread_name(const struct study *study, size_t thread)
+{
+    return dictionary_string(study->dictionary, study->timeline->threads.items[thread].name);
 }
 
 struct curve study_open_requests(const struct study *study)
@@ -101,7 +126,6 @@ void study_build(struct study *study, const struct dictionary *dictionary,
         .endpoint_count = endpoint_count,
         .endpoints = NEW(struct endpoint_study, endpoint_count),
         .quota = quota,
-
         .sighting = sighting_find(dictionary, timeline),
         .roles = NEW(enum role, activity->track_count),
         .sampled_share = 1,

@@ -128,5 +128,11 @@ struct interval study_span_range(const struct study *study);
 // The union of the work of the requests, or of just those that use helpers.
 interval_list study_windows(const struct study *study, bool with_helpers);
 
+// The requests' spans, not merged.
+interval_list study_spans(const struct study *study);
+
+int64_t study_count_waits(const struct study *study, const struct visit *visit);
+const char *study_thread_name(const struct study *study, size_t thread);
+
 // How many requests are being worked on, over time.
 struct curve study_open_requests(const struct study *study);

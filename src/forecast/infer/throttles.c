@@ -2,7 +2,7 @@
 #include "base/rank.h"
 #include "forecast/infer/stages.h"
 #include "forecast/observe/phase.h"
-#include "forecast/replay/quota.h"
+#include "forecast/period.h"
 
 #define STILL (10 * MILLISECOND)
 #define PHASE_BIN (QUOTA_PERIOD / PHASE_BINS)
@@ -14,7 +14,11 @@ static int64_t find_stop(const struct curve *cpu, int64_t boundary, int64_t spar
     int64_t late = boundary;
     while (late - early > PHASE_BIN) {
         int64_t middle = early + (late - early) / 2;
-        *(curve_area(cpu, middle, boundary) > spare ? &early : &late) = middle;
+        if (curve_area(cpu, middle, boundary) > spare) {
+            early = middle;
+        } else {
+            late = middle;
+        }
     }
     return late;
 }
@@ -31,7 +35,7 @@ static int64_t suspect_quota(const struct study *study)
     integer_list used = {0};
     int64_t last_boundary = 0;
     ARRAY_EACH (visit, study->visits) {
-        int64_t boundary = grid_after(visit->request.arrival + STILL, phase, QUOTA_PERIOD);
+        int64_t boundary = boundary_after(visit->request.arrival + STILL, phase, QUOTA_PERIOD);
         if (boundary > last_boundary && boundary < visit->request.end &&
             curve_area(cpu, boundary - STILL, boundary - PHASE_BIN) < STILL / 10 &&
             curve_area(cpu, boundary, boundary + 2 * MILLISECOND) > MILLISECOND) {
@@ -60,20 +64,16 @@ void throttles_find(struct study *study)
     }
     const struct activity *activity = study->activity;
     study->phase = phase_find(study->activity, QUOTA_PERIOD);
-    struct curve sampled = {0};
-    ARRAY_EACH (sample, study->timeline->samples) {
-        curve_add_instant(&sampled, sample->time, sample->period);
-    }
+    struct curve sampled = curve_from_samples(study->timeline);
     const struct curve *cpu = activity->scheduler ? &activity->active : &sampled;
-    // Debt from the period before, and balances on idle CPUs, make a period fall short of its
-    // quota.
+    // Earlier debt, and balances on idle CPUs, make a period fall short of its quota.
     int64_t shortfall = activity->scheduler ? 2 * KERNEL_TICK : activity->sample_period;
     int64_t full = MAXIMUM(study->quota - shortfall, study->quota / 2);
     // Since Linux 6.18, a thread that wakes in a throttle runs briefly.
     int64_t spare = activity->scheduler ? MILLISECOND : 0;
 
     ARRAY_EACH (stretch, study->timeline->recorded) {
-        for (int64_t boundary = grid_after(stretch->start, study->phase, QUOTA_PERIOD);
+        for (int64_t boundary = boundary_after(stretch->start, study->phase, QUOTA_PERIOD);
              boundary < stretch->end; boundary += QUOTA_PERIOD) {
             int64_t resumed = activity->scheduler ? 3 * MILLISECOND : 2 * activity->sample_period;
             if (curve_area(cpu, boundary - QUOTA_PERIOD, boundary) >= full &&

@@ -46,6 +46,15 @@ void curve_add_instant(struct curve *curve, int64_t time, int64_t area)
     ARRAY_PUSH(curve->points, (struct curve_point){time, before + area, 0});
 }
 
+struct curve curve_from_samples(const struct timeline *timeline)
+{
+    struct curve curve = {0};
+    ARRAY_EACH (sample, timeline->samples) {
+        curve_add_instant(&curve, sample->time, sample->period);
+    }
+    return curve;
+}
+
 static int64_t area_until(const struct curve *curve, int64_t time)
 {
     size_t rank = ARRAY_RANK(curve->points, time, time);
@@ -97,44 +106,4 @@ int curve_peak(const struct curve *curve)
 void curve_free(struct curve *curve)
 {
     ARRAY_FREE(curve->points);
-}
-
-void intervals_merge(interval_list *intervals, int64_t bridge)
-{
-    struct curve curve = curve_from_intervals(intervals);
-    ARRAY_FREE(*intervals);
-    *intervals = curve_stretches(&curve, 1, bridge);
-    curve_free(&curve);
-}
-
-size_t intervals_from(const interval_list *intervals, int64_t time)
-{
-    return ARRAY_RANK(*intervals, end, time - 1);
-}
-
-int64_t intervals_overlap(const interval_list *intervals, int64_t start, int64_t end)
-{
-    int64_t overlap = 0;
-    for (size_t index = intervals_from(intervals, start);
-         start < end && index < intervals->count && intervals->items[index].start < end; index++) {
-        const struct interval *interval = &intervals->items[index];
-        overlap += MINIMUM(end, interval->end) - MAXIMUM(start, interval->start);
-    }
-    return overlap;
-}
-
-void intervals_append(interval_list *intervals, const interval_list *more)
-{
-    ARRAY_EACH (interval, *more) {
-        ARRAY_PUSH(*intervals, *interval);
-    }
-}
-
-int64_t intervals_length(const interval_list *intervals)
-{
-    int64_t length = 0;
-    ARRAY_EACH (interval, *intervals) {
-        length += interval->end - interval->start;
-    }
-    return length;
 }

@@ -2,7 +2,7 @@
 // stretch costs two searches. All zeroes is a curve that is always 0.
 #pragma once
 
-#include "profile/timeline.h"
+#include "profile/intervals.h"
 
 struct curve_point {
     int64_t time;
@@ -20,10 +20,13 @@ struct curve curve_from_intervals(const interval_list *intervals);
 // Adds area at one instant, as a sample does. Times must not go back.
 void curve_add_instant(struct curve *curve, int64_t time, int64_t area);
 
+// Each sample's CPU time, at its instant.
+struct curve curve_from_samples(const struct timeline *timeline);
+
 // The area after `start`, up to and including `end`.
 int64_t curve_area(const struct curve *curve, int64_t start, int64_t end);
 
-// The stretches at or above `level`, in order. Those less than `bridge` apart are joined.
+// The stretches at or above `level`, in order. Those at most `bridge` apart are joined.
 interval_list curve_stretches(const struct curve *curve, int level, int64_t bridge);
 
 // Adds to seconds[N] the time at level N between `start` and `end`. Higher levels count as `top`.
@@ -31,15 +34,3 @@ void curve_tally(const struct curve *curve, int64_t start, int64_t end, int top,
 
 int curve_peak(const struct curve *curve);
 void curve_free(struct curve *curve);
-
-// Replaces the intervals by their union, in order. Those less than `bridge` apart are joined.
-void intervals_merge(interval_list *intervals, int64_t bridge);
-
-// Of merged intervals: the index of the first that ends at or after `time`, or their count.
-size_t intervals_from(const interval_list *intervals, int64_t time);
-
-// Of merged intervals: how much of them lies between `start` and `end`.
-int64_t intervals_overlap(const interval_list *intervals, int64_t start, int64_t end);
-
-void intervals_append(interval_list *intervals, const interval_list *more);
-int64_t intervals_length(const interval_list *intervals);

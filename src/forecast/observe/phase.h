@@ -3,9 +3,7 @@
 
 #include "forecast/observe/activity.h"
 
-enum {
-    PHASE_BINS = 1000
-};
+#define PHASE_BINS 1000
 
 // The offset of their grid from time 0, to a PHASE_BINS-th of the period.
 int64_t phase_find(const struct activity *activity, int64_t period);

@@ -96,9 +96,7 @@ int64_t skew_find(const struct timeline *timeline, const struct activity *activi
     if (activity->scheduler) {
         return skew_from_events(&search);
     }
-    ARRAY_EACH (sample, timeline->samples) {
-        curve_add_instant(&search.samples, sample->time, sample->period);
-    }
+    search.samples = curve_from_samples(timeline);
     int64_t skew = skew_from_samples(&search);
     curve_free(&search.samples);
     return skew;

@@ -1,6 +1,7 @@
 #include "forecast/recorded/concurrency.h"
 
-#include "forecast/ensemble/resample.h"
+#include "base/numbers.h"
+#include "base/rank.h"
 
 struct tally {
     const struct instance_set *instances;
@@ -59,8 +60,7 @@ static histogram combine_windows(const struct tally *tally, enum aggregate aggre
             sum += values[window];
         }
         if (aggregate == AGGREGATE_MEDIAN) {
-            double lower = values_percentile(values, count, 0.5);
-            sum = (lower + values[count / 2]) / 2;
+            sum = numbers_median(values, count);
         }
         ARRAY_PUSH(combined, aggregate == AGGREGATE_MEAN ? sum / (double)count : sum);
     }

@@ -156,7 +156,7 @@ void recorded_measure(struct recorded *recorded, const struct instance_set *inst
         cpu_seconds +=
             (double)instance->activity->cpu * (1 - instance->study.stolen_share) / SECOND;
     }
-    recorded->cores = recorded->limited ? (double)today.quota / QUOTA_PERIOD : recorded->cpus;
+    recorded->cores = recorded->limited ? quota_in_cores(today.quota) : recorded->cpus;
     recorded->mean_cores = cpu_seconds / recorded->seconds;
     measure_requests(recorded, instances);
     concurrency_measure(recorded, instances, options);

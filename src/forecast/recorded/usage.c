@@ -1,12 +1,10 @@
 #include "forecast/recorded/usage.h"
 
-#include "forecast/ensemble/resample.h"
+#include "base/numbers.h"
 
 #define MOST_POINTS 6000
 #define MOST_STACKS 12
 #define BURST_STEP (100 * MILLISECOND)
-
-typedef ARRAY(double) usage_list;
 
 struct stack_count {
     const uint32_t *functions; // string ids, leaf first
@@ -18,9 +16,9 @@ struct stack_count {
 
 // Recorded stretches follow each other without their gaps. A last step under half as long as the
 // others joins the one before it.
-static usage_list list_usage(const struct instance *instance, int64_t step)
+static number_list list_usage(const struct instance *instance, int64_t step)
 {
-    usage_list usage = {0};
+    number_list usage = {0};
     ARRAY_EACH (stretch, instance->timeline->recorded) {
         for (int64_t start = stretch->start, end = 0; start < stretch->end; start = end) {
             end = stretch->end - start < step + step / 2 ? stretch->end : start + step;
@@ -36,8 +34,8 @@ double usage_percentile(const struct instance_set *instances, int64_t step, doub
 {
     double highest = 0;
     for (size_t index = 0; index < instances->count; index++) {
-        usage_list usage = list_usage(&instances->items[index], step);
-        double cores = values_percentile(usage.items, usage.count, share);
+        number_list usage = list_usage(&instances->items[index], step);
+        double cores = numbers_percentile(usage.items, usage.count, share);
         highest = MAXIMUM(highest, cores);
         ARRAY_FREE(usage);
     }
@@ -46,7 +44,7 @@ double usage_percentile(const struct instance_set *instances, int64_t step, doub
 
 static struct usage_series draw_series(const struct instance *instance, int64_t step)
 {
-    usage_list usage = list_usage(instance, step);
+    number_list usage = list_usage(instance, step);
     // The last value may stand for more than a step.
     while (usage.count > 0 && (int64_t)usage.count * step < instance->activity->length) {
         ARRAY_PUSH(usage, ARRAY_LAST(usage));

@@ -87,7 +87,7 @@ void machine_free(struct machine *machine)
 
 static int64_t next_tick(int64_t time)
 {
-    return grid_after(time - 1, 0, KERNEL_TICK);
+    return boundary_after(time - 1, 0, KERNEL_TICK);
 }
 
 // The next event is the work's end, the slice's end if others wait, or the first tick at which

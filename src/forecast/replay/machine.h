@@ -9,18 +9,14 @@
 #include <stdint.h>
 
 #include "base/heap.h"
-#include "base/units.h"
-
-#define QUOTA_PERIOD (100 * MILLISECOND)
-#define KERNEL_TICK (4 * MILLISECOND)
+#include "forecast/period.h"
 
 struct limit {
     int cpus;      // that the cgroup may run on
     int host_cpus; // the scheduler's slice follows the host
     int64_t quota; // CPU time per period; 0 for none
     // A slice ends on time, as with HRTICK or a program that often reads its CPU clock. Otherwise
-    // it
-    // ends at the next tick, or when a wake-up makes the kernel look.
+    // it ends at the next tick, or when a wake-up makes the kernel look.
     bool prompt_slices;
     uint64_t seed; // for the choice of a CPU when all are busy
     int64_t phase; // periods begin at this time, modulo the period

@@ -41,7 +41,7 @@ void quota_charge(struct quota *quota, int64_t now, int cpu, int64_t ran)
         return;
     }
     if (quota->boundary == INT64_MAX) {
-        quota->boundary = grid_after(now, quota->phase, QUOTA_PERIOD);
+        quota->boundary = boundary_after(now, quota->phase, QUOTA_PERIOD);
     }
     quota->drawn = true;
     draw(quota, state, BANDWIDTH_SLICE);

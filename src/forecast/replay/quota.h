@@ -37,10 +37,3 @@ static inline int64_t quota_next(const struct quota *quota)
 
 // Fires the timer that is due, which may unthrottle CPUs.
 void quota_advance(struct quota *quota, int64_t now);
-
-// The first time after `time` that equals `phase` modulo `step`.
-static inline int64_t grid_after(int64_t time, int64_t phase, int64_t step)
-{
-    int64_t past = (time - phase) % step;
-    return time - past + (past < 0 ? 0 : step);
-}

@@ -58,8 +58,7 @@ struct player {
     ARRAY(struct task) tasks;
     uint32_t free_tasks;
     struct lane_state *lanes;
-    uint32_t *first_follower; // by job
-    uint32_t *next_follower;
+    struct followers followers;
     struct outcome *outcomes;
     ARRAY(uint32_t) ready; // tasks that can take their next step now
     double total_work;
@@ -96,7 +95,7 @@ static void task_recycle(struct player *player, uint32_t id)
 
 static void release_followers(struct player *player, uint32_t job, enum release moment)
 {
-    for (uint32_t id = player->first_follower[job]; id != NO_ID; id = player->next_follower[id]) {
+    for (uint32_t id = player->followers.first[job]; id != NO_ID; id = player->followers.next[id]) {
         const struct job *follower = &player->workload->jobs.items[id];
         if (follower->release == moment) {
             heap_push(&player->timers, player->now + follower->delay, TIMER(TIMER_JOB, id));
@@ -425,22 +424,6 @@ static void play(struct player *player, const struct progress *progress)
     memset(player->outcomes, 0, jobs->count * sizeof *player->outcomes);
 }
 
-static void link_followers(struct player *player)
-{
-    const job_list *jobs = &player->workload->jobs;
-    player->first_follower = NEW(uint32_t, jobs->count);
-    player->next_follower = NEW(uint32_t, jobs->count);
-    for (size_t id = 0; id < jobs->count; id++) {
-        player->first_follower[id] = NO_ID;
-    }
-    for (uint32_t id = (uint32_t)jobs->count; id-- > 0;) {
-        if (jobs->items[id].release != RELEASE_AT_TIME) {
-            player->next_follower[id] = player->first_follower[jobs->items[id].trigger];
-            player->first_follower[jobs->items[id].trigger] = id;
-        }
-    }
-}
-
 static bool lane_collects(const struct lane *lane)
 {
     return lane->sizing == SIZING_COLLECTOR || lane->sizing == SIZING_MARKING;
@@ -452,7 +435,7 @@ static double measure_load(const struct player *player, const struct limit *limi
     double length = (double)MAXIMUM(player->workload->length, 1);
     double cores = limit->cpus;
     if (limit->quota > 0) {
-        cores = MINIMUM(cores, (double)limit->quota / QUOTA_PERIOD);
+        cores = MINIMUM(cores, quota_in_cores(limit->quota));
     }
     double load = player->total_work / (cores * length);
     // A backlog that is still huge as the recording ends was growing, even if the start was calm.
@@ -479,6 +462,7 @@ struct replay replay_run(const struct workload *workload, const struct replay_se
         .machine = machine_new(&settings->limit),
         .free_tasks = NO_ID,
         .lanes = NEW(struct lane_state, lane_total),
+        .followers = followers_link(&workload->jobs),
         .outcomes = NEW(struct outcome, workload->jobs.count),
     };
     for (size_t id = 0; id < lane_total; id++) {
@@ -489,7 +473,6 @@ struct replay replay_run(const struct workload *workload, const struct replay_se
         player.lanes[id] =
             (struct lane_state){.lane = lane, .work_scale = settings->work_scale * (1 + growth)};
     }
-    link_followers(&player);
 
     play(&player, settings->progress);
     struct replay replay = {
@@ -503,8 +486,7 @@ struct replay replay_run(const struct workload *workload, const struct replay_se
         ARRAY_FREE(player.lanes[id].queue.entries);
     }
     free(player.lanes);
-    free(player.first_follower);
-    free(player.next_follower);
+    followers_free(&player.followers);
     ARRAY_FREE(player.tasks);
     ARRAY_FREE(player.ready);
     ARRAY_FREE(player.timers.entries);

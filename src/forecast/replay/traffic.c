@@ -6,8 +6,7 @@
 #include "base/rank.h"
 
 #define FEWEST_NEIGHBOURS 2
-// An added request copies one from a wide stretch, so that a chance run of heavy ones isn't
-// doubled.
+// An added request copies one from a wide stretch, so a chance run of heavy ones isn't doubled.
 #define MIX_NEIGHBOURS 100
 
 struct copy {
@@ -58,8 +57,8 @@ static size_t choose_reach(const integer_list *arrivals)
         for (size_t index = 0; index + 1 < arrivals->count; index++) {
             double mean = mean_gap(arrivals, index, reach, false);
             double ratio = (double)(arrivals->items[index + 1] - arrivals->items[index]) / mean;
-            surprise +=
-                log(mean) + MINIMUM(ratio, 10); // the gap after a burst is no fault of a reach
+            // The gap after a burst is no fault of a reach.
+            surprise += log(mean) + MINIMUM(ratio, 10);
         }
         if (surprise < best_surprise) {
             best = reach;
@@ -128,30 +127,20 @@ struct workload traffic_scale(const struct workload *workload, double factor, st
     const job_list *jobs = &workload->jobs;
     struct workload scaled = {.program = workload->program, .length = workload->length};
     copy_list copies = choose_copies(jobs, factor, random);
-
-    // Each job's followers, chained. Links hold an index plus one.
-    uint32_t *first = NEW(uint32_t, jobs->count);
-    uint32_t *next = NEW(uint32_t, jobs->count);
-    for (uint32_t id = (uint32_t)jobs->count; id-- > 0;) {
-        if (jobs->items[id].release != RELEASE_AT_TIME) {
-            next[id] = first[jobs->items[id].trigger];
-            first[jobs->items[id].trigger] = id + 1;
-        }
-    }
+    struct followers followers = followers_link(jobs);
     ARRAY_EACH (copy, copies) {
         uint32_t trigger = (uint32_t)scaled.jobs.count;
         struct job job = jobs->items[copy->source];
         job.arrival = copy->arrival;
         job.request = copy->added ? NO_ID : job.request;
         ARRAY_PUSH(scaled.jobs, job);
-        for (uint32_t link = first[copy->source]; link != 0; link = next[link - 1]) {
-            struct job follower = jobs->items[link - 1];
+        for (uint32_t id = followers.first[copy->source]; id != NO_ID; id = followers.next[id]) {
+            struct job follower = jobs->items[id];
             follower.trigger = trigger;
             ARRAY_PUSH(scaled.jobs, follower);
         }
     }
-    free(first);
-    free(next);
+    followers_free(&followers);
     ARRAY_FREE(copies);
     return scaled;
 }

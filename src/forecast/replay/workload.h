@@ -46,8 +46,7 @@ enum sizing {
 
 struct lane {
     int64_t turn; // a running job gives way to one that has waited this long; 0 for never
-
-    int places; // 0 for no limit
+    int places;   // 0 for no limit
     enum order order;
     enum sizing sizing;
     bool serves;      // a request starts when it first runs here
@@ -99,3 +98,12 @@ struct workload {
     job_list jobs;  // those released at a time are in order of arrival
     int64_t length; // of the recording
 };
+
+// The jobs that each job sets off, in order, as chains that end in NO_ID. Both are by job.
+struct followers {
+    uint32_t *first;
+    uint32_t *next;
+};
+
+struct followers followers_link(const job_list *jobs);
+void followers_free(struct followers *followers);

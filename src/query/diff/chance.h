@@ -20,8 +20,7 @@ struct noise {
 struct finding {
     bool is_significant;
     bool exceeds_sampling; // sampling alone would hardly give such a difference
-    // The standard deviation of the growth, as a fraction; infinite where there is nothing to go
-    // by.
+    // The standard deviation of the growth, as a fraction; infinite with nothing to go by.
     double deviation;
     double share;   // of both sides; or that of the rest, if it is less
     double freedom; // of that estimate

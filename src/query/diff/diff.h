@@ -101,8 +101,8 @@ struct gate {
     } verdict;
     double most_growth;
     ARRAY(struct offence) offences; // the whole first, and then by excess
-    double reach; // about the least growth that would be significant, for the whole or the best
-                  // function
+    // About the least growth that would be significant, for the whole or the best function.
+    double reach;
 };
 
 // It points into the sums and the dictionary that it was made from.

@@ -7,8 +7,8 @@ struct footed_profile {
     const struct stack_sums *sums;
     int64_t unit_factor;
     double rate_factor;
-    double
-        exposure; // 1, its share of a whole, its seconds or its requests; not used in relative mode
+    // 1, its share of a whole, its seconds or its requests. Relative mode doesn't use it.
+    double exposure;
 };
 
 struct footed_side {

@@ -2,7 +2,7 @@
 
 #include "base/units.h"
 #include "query/diff/guess.h"
-#include "query/listing.h"
+#include "query/source_types.h"
 #include "query/window.h"
 
 #define COUNT_TYPE "samples"
@@ -196,13 +196,9 @@ static bool end_source(void *context, const struct sample_source *source, struct
     struct intake *intake = context;
     struct entry *present = &intake->present;
     if (present->strands.count == 0 && present->has_samples && intake->leader > 0) {
-        struct listing types = {0};
-        for (size_t column = 0; column < source->type_count; column++) {
-            listing_add(&types, source->types[column].name);
-        }
         return error_set(error, "Compare profiles of one kind, such as two of CPU time.",
                          "%s: its types (%s) are unlike those of the profiles before it (%s)",
-                         source->name, types.text,
+                         source->name, source_list_types(source).text,
                          types_list(&intake->entries.items[intake->leader - 1]).text);
     }
     ARRAY_EACH (each, present->strands) {

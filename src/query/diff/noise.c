@@ -2,6 +2,7 @@
 
 #include <math.h>
 
+#include "base/numbers.h"
 #include "query/diff/tails.h"
 
 // A machine's speed moves all functions together. Against the rest, one moves this much as far.
@@ -15,18 +16,10 @@
 #define MOST_SCATTER 0.04
 #define MEDIAN_OF_SQUARED_NORMAL 0.455
 
-typedef ARRAY(double) number_list;
-
-static int compare_numbers(const void *left, const void *right)
-{
-    return ORDER(*(const double *)left, *(const double *)right);
-}
-
 // The lower one, or 0 for an empty list. Frees the list.
 static double median_of(number_list *numbers)
 {
-    ARRAY_SORT(*numbers, compare_numbers);
-    double median = numbers->count > 0 ? numbers->items[(numbers->count - 1) / 2] : 0;
+    double median = numbers_percentile(numbers->items, numbers->count, 0.5);
     ARRAY_FREE(*numbers);
     return median;
 }
@@ -105,14 +98,13 @@ static double scatter_estimate(const struct tallies *tallies)
     double scatter = 0;
     if (count >= LEAST_FOR_SCATTER) {
         double *sorted = memcpy(NEW(double, count), ratios.items, count * sizeof *sorted);
-        qsort(sorted, count, sizeof *sorted, compare_numbers);
-        double middle = (sorted[(count - 1) / 2] + sorted[count / 2]) / 2;
+        double middle = numbers_median(sorted, count);
         free(sorted);
         for (size_t index = 0; index < count; index++) {
             excesses.items[index] +=
                 squared(ratios.items[index] - middle) / MEDIAN_OF_SQUARED_NORMAL;
         }
-        ARRAY_SORT(excesses, compare_numbers);
+        numbers_sort(excesses.items, count);
         scatter = excesses.items[(size_t)(((double)count - sqrt((double)count)) / 2)];
     }
     ARRAY_FREE(excesses);

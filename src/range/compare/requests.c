@@ -1,6 +1,7 @@
 #include "range/compare/requests.h"
 
 #include "base/rank.h"
+#include "profile/intervals.h"
 #include "range/scope/span_walk.h"
 #include "range/steps.h"
 
@@ -9,7 +10,7 @@
 
 // An instance, or a whole service.
 struct owner {
-    interval_list profiled; // in order, and apart
+    interval_list profiled; // merged
     bool has_spans;
 };
 
@@ -77,16 +78,6 @@ static void owners_find(struct counter *counter, const struct scope *spans)
     counter->owners = NEW(struct owner, counter->owner_ids.entries.count);
 }
 
-static void owner_add(struct owner *owner, struct interval interval)
-{
-    interval_list *list = &owner->profiled;
-    if (list->count > 0 && interval.start <= ARRAY_LAST(*list).end) {
-        ARRAY_LAST(*list).end = MAXIMUM(ARRAY_LAST(*list).end, interval.end);
-    } else if (interval.end > interval.start) {
-        ARRAY_PUSH(*list, interval);
-    }
-}
-
 // Timed samples are cut at the range's ends. Others count whole, if their profile starts in it.
 static bool owners_fill(struct counter *counter, struct error *error)
 {
@@ -112,8 +103,11 @@ static bool owners_fill(struct counter *counter, struct error *error)
             ran = (struct interval){MAXIMUM(ran.start, range.start), MINIMUM(ran.end, range.end)};
         }
         if (ran.start >= range.start) {
-            owner_add(&counter->owners[owners[place]], ran);
+            ARRAY_PUSH(counter->owners[owners[place]].profiled, ran);
         }
+    }
+    for (size_t id = 0; id < counter->owner_ids.entries.count; id++) {
+        intervals_merge(&counter->owners[id].profiled, 0);
     }
     free(owners);
     intern_free(&places);

@@ -161,9 +161,7 @@ struct excerpt excerpt_narrow(const struct excerpt *excerpt, const size_t *place
 {
     const struct scope *whole = &excerpt->scope;
     struct excerpt narrow = *excerpt;
-    narrow.scope =
-        (struct scope){.store = whole->store, .selector = whole->selector, .read = whole->read};
-    narrow.scope.read.series = (series_id_list){0};
+    narrow.scope = scope_like(whole);
     for (const size_t *place = places; place < places + count; place++) {
         ARRAY_PUSH(narrow.scope.series, whole->series.items[*place]);
         ARRAY_PUSH(narrow.scope.read.series, whole->series.items[*place].id);

@@ -1,5 +1,7 @@
 #include "range/excerpt/presence.h"
 
+#include "profile/intervals.h"
+
 // A new instance often starts a little before the old one stops, so a short overlap is no sign of
 // running together. One profile alone says nothing of how long its instance ran.
 static bool has_handover(const struct presence *presences, size_t count)
@@ -16,11 +18,6 @@ static bool has_handover(const struct presence *presences, size_t count)
     return common.end - common.start < shortest / 2;
 }
 
-static int compare_starts(const void *left, const void *right)
-{
-    return ORDER(((const struct interval *)left)->start, ((const struct interval *)right)->start);
-}
-
 static int64_t measure_union(const struct presence *presences, size_t count)
 {
     interval_list lives = {0};
@@ -29,13 +26,8 @@ static int64_t measure_union(const struct presence *presences, size_t count)
             ARRAY_PUSH(lives, each->life);
         }
     }
-    ARRAY_SORT(lives, compare_starts);
-    int64_t length = 0;
-    int64_t reached = 0;
-    ARRAY_EACH (life, lives) {
-        length += MAXIMUM(life->end - MAXIMUM(life->start, reached), 0);
-        reached = MAXIMUM(reached, life->end);
-    }
+    intervals_merge(&lives, 0);
+    int64_t length = intervals_length(&lives);
     ARRAY_FREE(lives);
     return length;
 }

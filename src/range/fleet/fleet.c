@@ -203,18 +203,21 @@ bool fleet_make(struct fleet *fleet, struct store *store, const struct fleet_req
     bool good = scope_find(&scope, store, &question->selector, read, error);
     struct intern_table names = {0};
     ARRAY_EACH (series, scope.series) {
-        const char *name = labels_get(&series->labels, LABEL_SERVICE);
-        intern_add(&names, name, strlen(name) + 1);
+        intern_add_text(&names, labels_get(&series->labels, LABEL_SERVICE));
     }
     scope_free(&scope);
 
-    struct census census = {fleet, store, request, NEW(bool, question->options.goals.count),
-                            .share = {store, request->cache, request->progress, .is_alone = false}};
+    struct census census = {
+        .fleet = fleet,
+        .store = store,
+        .request = request,
+        .is_goal_used = NEW(bool, question->options.goals.count),
+        .share = {.store = store, .cache = request->cache, .progress = request->progress},
+    };
     for (uint32_t index = 0; good && index < names.entries.count; index++) {
         progress_report(request->progress, "Sizing the services",
                         (double)index / (double)names.entries.count);
-        size_t length = 0;
-        good = add_service(&census, intern_bytes(&names, index, &length), error);
+        good = add_service(&census, intern_text(&names, index), error);
     }
     good = good && await_deferred(&census, error);
     sum_up(&census);

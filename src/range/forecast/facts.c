@@ -16,8 +16,7 @@ static void name_windows(struct range_facts *facts, const struct window_reader *
         struct named_window named =
             window_name(&reader->scope->series.items[window->series], window->interval,
                         (double)window->cpu / (double)window->length);
-        named.throttled_share =
-            (double)window->throttled_periods / (double)MAXIMUM(window->periods, 1);
+        named.throttled_share = window_throttled_share(window);
         ARRAY_PUSH(facts->windows, named);
         facts->replayed_seconds += (double)window->length / SECOND;
         facts->replayed_cores += (double)window->cpu / SECOND;

@@ -1,10 +1,9 @@
 #include "range/forecast/forecast.h"
 
-#include <math.h>
 #include <string.h>
 
 #include "forecast/forecast.h"
-#include "forecast/replay/machine.h"
+#include "forecast/period.h"
 #include "range/forecast/facts.h"
 
 bool forecast_question_apply(const struct forecast_question *question, struct profile *profile,
@@ -82,7 +81,7 @@ bool range_forecast_survey(struct range_forecast *work, struct store *store,
     struct cpu_size *size = &work->survey.usage.size;
     size->cpus = question->cpus > 0 ? question->cpus : size->cpus;
     if (question->options.recorded_quota > 0) {
-        size->quota = llround(question->options.recorded_quota * QUOTA_PERIOD);
+        size->quota = quota_of_cores(question->options.recorded_quota);
     }
     work->facts.usage = work->survey.usage;
     return work->facts.usage.watched_seconds > 0 ||

@@ -5,19 +5,11 @@
 
 #define WHOLE_MINUTE (45 * SECOND)
 
-static struct store_read read_of(const struct scope *scope, size_t series, struct interval range)
-{
-    struct store_read read = scope->read;
-    read.range = range;
-    read.series = (series_id_list){&scope->series.items[series].id, 1, 1};
-    return read;
-}
-
 bool stretches_list(const struct scope *scope, size_t series, struct interval range,
                     stretch_list *stretches, struct error *error)
 {
     *stretches = (stretch_list){0};
-    struct store_read read = read_of(scope, series, range);
+    struct store_read read = scope_read_one(scope, series, range);
     bool good = progress_check(read.progress, error) &&
                 store_list_stretches(scope->store, &read, stretches, error);
     stretches_clip(stretches, range);
@@ -46,7 +38,7 @@ static bool minutes_from_totals(const struct scope *scope, size_t index, minute_
     if (type == NULL) {
         return true;
     }
-    struct store_read read = read_of(scope, index, scope->read.range);
+    struct store_read read = scope_read_one(scope, index, scope->read.range);
     total_list totals = {0};
     bool good = store_list_totals(scope->store, &read, type->name, MINUTE, &totals, error);
     ARRAY_EACH (total, totals) {

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "formats/formats.h"
+#include "profile/intervals.h"
 #include "profile/span_copy.h"
 #include "range/forecast/minutes.h"
 
@@ -15,11 +16,6 @@ static const char *label_of(const struct window_reader *reader, size_t series, c
     return labels_get(&reader->scope->series.items[series].labels, name);
 }
 
-static int64_t overlap(struct interval one, struct interval other)
-{
-    return MINIMUM(one.end, other.end) - MAXIMUM(one.start, other.start);
-}
-
 // An instance's own spans, if they are labelled so. Else all but those of other instances: an SDK
 // may have another name for it, and the forecast can tell whose they are.
 static series_id_list list_span_series(const struct window_reader *reader, size_t series,
@@ -30,7 +26,7 @@ static series_id_list list_span_series(const struct window_reader *reader, size_
     series_id_list possible = {0};
     ARRAY_EACH (sibling, reader->siblings) {
         const char *name = labels_get(&sibling->labels, LABEL_INSTANCE);
-        if (!sibling->has_spans || overlap(sibling->extent, interval) < 0) {
+        if (!sibling->has_spans || interval_overlap(sibling->extent, interval) < 0) {
             continue;
         }
         if (name[0] != '\0' && strcmp(name, own) == 0) {
@@ -74,11 +70,11 @@ static void find_present_versions(struct window_reader *reader, struct intern_ta
     const struct survey *survey = reader->survey;
     size_t count = reader->scope->series.count;
     int64_t end = survey->usage.seen.end;
-    intern_add(present, "", 0);
+    intern_add_text(present, "");
     for (size_t series = 0; series < count; series++) {
         const char *version = label_of(reader, series, LABEL_VERSION);
         if (survey->lives[series].end >= end - STILL_RUNNING) {
-            intern_add(present, version, strlen(version));
+            intern_add_text(present, version);
         }
     }
     bool has_old = false;
@@ -98,7 +94,8 @@ static bool holds_peak(const struct window_reader *reader, const struct timeline
 {
     struct interval peak = reader->survey->usage.peak.interval;
     return window->series == reader->survey->peak_series &&
-           (double)overlap(window->interval, peak) >= 0.75 * (double)(peak.end - peak.start);
+           (double)interval_overlap(window->interval, peak) >=
+               0.75 * (double)(peak.end - peak.start);
 }
 
 static void keep_size(stretch_list *stretches, struct cpu_size size)
@@ -145,7 +142,7 @@ bool window_reader_open(struct window_reader *reader, const struct scope *scope,
     ARRAY_EACH (sibling, reader->siblings) {
         const char *name = labels_get(&sibling->labels, LABEL_INSTANCE);
         if (sibling->has_timelines) {
-            intern_add(&reader->instances, name, strlen(name));
+            intern_add_text(&reader->instances, name);
         }
     }
     struct intern_table present = {0};
@@ -253,10 +250,10 @@ static void set_aside(struct profile *profile, uint32_t group, bool wants_schedu
 static bool read_window(const struct window_reader *reader, const struct timeline_window *window,
                         struct profile *profile, struct error *error)
 {
-    struct store_read read = reader->scope->read;
-    read.range.start = MAXIMUM(read.range.start, window->reach.start);
-    read.range.end = MINIMUM(read.range.end, window->reach.end);
-    read.series = (series_id_list){&reader->scope->series.items[window->series].id, 1, 1};
+    struct interval range = reader->scope->read.range;
+    range.start = MAXIMUM(range.start, window->reach.start);
+    range.end = MINIMUM(range.end, window->reach.end);
+    struct store_read read = scope_read_one(reader->scope, window->series, range);
     if (!progress_check(read.progress, error) ||
         !store_read_timelines(reader->scope->store, &read, profile, error) ||
         (window->has_spans && !read_spans(reader, window, profile, error))) {

@@ -3,7 +3,7 @@
 #include <math.h>
 
 #include "forecast/options.h"
-#include "forecast/replay/machine.h"
+#include "forecast/period.h"
 
 #define MOMENT (5 * SECOND)
 #define LONGEST_GAP SECOND
@@ -23,7 +23,7 @@ struct cpu_size stretch_size(const struct stretch *stretch)
     struct cpu_size size = {.cpus = CLAMP(stretch->cpus, 0, FORECAST_MOST_CORES)};
     double cores = stretch->period > 0 ? (double)stretch->quota / (double)stretch->period : 0;
     if (cores > 0 && cores <= FORECAST_MOST_CORES) {
-        size.quota = llround(MAXIMUM(cores, FORECAST_LEAST_CORES) * QUOTA_PERIOD);
+        size.quota = quota_of_cores(MAXIMUM(cores, FORECAST_LEAST_CORES));
     }
     return size;
 }
@@ -36,7 +36,7 @@ bool cpu_sizes_differ(struct cpu_size one, struct cpu_size other)
 
 double cpu_size_cores(struct cpu_size size)
 {
-    return size.quota > 0 ? (double)size.quota / QUOTA_PERIOD : size.cpus;
+    return size.quota > 0 ? quota_in_cores(size.quota) : size.cpus;
 }
 
 void stretches_clip(stretch_list *stretches, struct interval range)
@@ -123,7 +123,7 @@ static double load_of(const struct timeline_window *window)
     return usage_load(window->cpu, window->length);
 }
 
-static double throttled_share(const struct timeline_window *window)
+double window_throttled_share(const struct timeline_window *window)
 {
     return (double)window->throttled_periods / (double)MAXIMUM(window->periods, 1);
 }
@@ -161,7 +161,8 @@ static size_t find_most_throttled(const window_list *windows, size_t leader)
     for (size_t index = leader + 1; index < windows->count; index++) {
         if (are_alike(&all[index], &all[leader]) && all[index].length >= MOMENT &&
             !cpu_sizes_differ(all[index].size, all[leader].size) &&
-            throttled_share(&all[index]) > MAXIMUM(throttled_share(&all[worst]), THROTTLED)) {
+            window_throttled_share(&all[index]) >
+                MAXIMUM(window_throttled_share(&all[worst]), THROTTLED)) {
             worst = index;
         }
     }

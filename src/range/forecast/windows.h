@@ -42,6 +42,8 @@ struct window_choice {
 // Cores in use. A moment counts for less, so that it can't pass for a peak.
 double usage_load(int64_t cpu, int64_t length);
 
+double window_throttled_share(const struct timeline_window *window);
+
 struct cpu_size stretch_size(const struct stretch *stretch);
 bool cpu_sizes_differ(struct cpu_size one, struct cpu_size other);
 double cpu_size_cores(struct cpu_size size); // 0 when unknown

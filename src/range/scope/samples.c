@@ -144,8 +144,7 @@ static bool stream_tested(const struct scope *scope, const struct store_read *re
     return success;
 }
 
-// A read of the series whose samples are tested with just these terms. Free its `series`.
-static struct store_read read_of_group(const struct scope *scope, uint64_t terms)
+struct store_read scope_read_tested_with(const struct scope *scope, uint64_t terms)
 {
     struct store_read read = scope->read;
     read.series = (series_id_list){0};
@@ -166,7 +165,7 @@ bool scope_stream(const struct scope *scope, struct interval range,
     ARRAY_EACH (terms, scope->sample_terms) {
         size_t known = groups.entries.count;
         if (success && intern_add(&groups, terms, sizeof *terms) == known) {
-            struct store_read read = read_of_group(scope, *terms);
+            struct store_read read = scope_read_tested_with(scope, *terms);
             read.range = range;
             struct tester tester = {.dictionary = dictionary, .next = sink};
             success = stream_tested(scope, &read, *terms, request, tester, error);
@@ -196,8 +195,7 @@ bool scope_stream_steps(const struct scope *scope, size_t place, int64_t step,
                         const struct sample_request *request, struct dictionary *dictionary,
                         const struct step_sink *sink, struct error *error)
 {
-    struct store_read read = scope->read;
-    read.series = (series_id_list){&scope->series.items[place].id, 1, 1};
+    struct store_read read = scope_read_one(scope, place, scope->read.range);
     total_list totals;
     bool success = store_list_totals(scope->store, &read, request->type, step, &totals, error);
     merge_same_starts(&totals);

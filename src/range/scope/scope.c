@@ -1,7 +1,7 @@
 #include "range/scope/scope.h"
 
 #include "base/units.h"
-#include "range/name_listing.h"
+#include "query/listing.h"
 
 // Whether the samples have the term's label, and whether one of its values may pass.
 static bool test_sample_labels(const struct series *series, const struct selector_term *term,
@@ -101,6 +101,14 @@ void scope_keep(struct scope *scope,
     }
     scope_free(scope);
     *scope = kept;
+}
+
+struct store_read scope_read_one(const struct scope *scope, size_t place, struct interval range)
+{
+    struct store_read read = scope->read;
+    read.range = range;
+    read.series = (series_id_list){&scope->series.items[place].id, 1, 1};
+    return read;
 }
 
 void scope_free(struct scope *scope)

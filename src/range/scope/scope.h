@@ -31,6 +31,12 @@ void scope_keep(struct scope *scope,
                 bool (*keeps)(const struct series *series, const void *context),
                 const void *context);
 
+// A read of the series at `place` alone. It borrows from the scope.
+struct store_read scope_read_one(const struct scope *scope, size_t place, struct interval range);
+
+// A read of the series whose samples are tested with just these terms. Free its `series`.
+struct store_read scope_read_tested_with(const struct scope *scope, uint64_t terms);
+
 // Fills the error for a scope without series, with what the store does have. Returns false.
 bool scope_explain_empty(const struct scope *scope, struct error *error);
 

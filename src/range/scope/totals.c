@@ -1,4 +1,5 @@
 // A scope's totals: the store's own, or added up from the samples where those are tested.
+#include "query/source_types.h"
 #include "range/scope/scope.h"
 
 // Adds up one type, in the unit that its series lists.
@@ -15,19 +16,14 @@ static bool adder_begin(void *context, const struct sample_source *source, struc
 {
     (void)error;
     struct adder *adder = context;
-    adder->column = SIZE_MAX;
-    for (size_t column = 0; column < source->type_count; column++) {
-        if (strcmp(source->types[column].name, adder->type->name) == 0) {
-            adder->column = column;
-        }
-    }
+    adder->column = source_find_type(source, adder->type->name);
     return true;
 }
 
 static void adder_add(void *context, const struct labelled_sample *sample)
 {
     struct adder *adder = context;
-    if (adder->column != SIZE_MAX) {
+    if (adder->column != NO_COLUMN) {
         int64_t value = sample->values[adder->column];
         adder->overflowed |= __builtin_add_overflow(adder->of_source, value, &adder->of_source);
     }
@@ -39,10 +35,11 @@ static bool adder_end(void *context, const struct sample_source *source, struct 
     int64_t factor = 1;
     int64_t divisor = 1;
     int64_t value = 0;
-    bool fits = (adder->column == SIZE_MAX || units_relate(source->types[adder->column].unit,
-                                                           adder->type->unit, &factor, &divisor)) &&
-                !adder->overflowed && !__builtin_mul_overflow(adder->of_source, factor, &value) &&
-                !__builtin_add_overflow(adder->sum, value / divisor, &adder->sum);
+    bool fits =
+        (adder->column == NO_COLUMN ||
+         units_relate(source->types[adder->column].unit, adder->type->unit, &factor, &divisor)) &&
+        !adder->overflowed && !__builtin_mul_overflow(adder->of_source, factor, &value) &&
+        !__builtin_add_overflow(adder->sum, value / divisor, &adder->sum);
     adder->of_source = 0;
     return fits || error_set(error, "Give a shorter range, or another --type.",
                              "the values of '%s' can't be added up", adder->type->name);
@@ -82,13 +79,7 @@ bool scope_list_totals(const struct scope *scope, const char *type, int64_t step
                        struct error *error)
 {
     *list = (total_list){0};
-    struct store_read read = scope->read;
-    read.series = (series_id_list){0};
-    for (size_t place = 0; place < scope->series.count; place++) {
-        if (scope->sample_terms.items[place] == 0) {
-            ARRAY_PUSH(read.series, scope->series.items[place].id);
-        }
-    }
+    struct store_read read = scope_read_tested_with(scope, 0);
     bool success =
         read.series.count == 0 || store_list_totals(scope->store, &read, type, step, list, error);
     ARRAY_FREE(read.series);

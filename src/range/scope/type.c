@@ -1,5 +1,5 @@
 // Chooses the one kind of profile, and the one type, that a scope adds up.
-#include "range/name_listing.h"
+#include "query/listing.h"
 #include "range/scope/scope.h"
 
 struct choice {

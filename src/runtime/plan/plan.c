@@ -111,9 +111,7 @@ bool plan_make(struct plan *plan, const struct plan_request *request, const stru
     plan->spare = floor->cpus;
     ARRAY_EACH (share, shares) {
         good = good && process_add(plan, share, error);
-        for (size_t word = 0; word < COUNT_OF(plan->spare.words); word++) {
-            plan->spare.words[word] &= ~share->cpus.words[word];
-        }
+        plan->spare = cpus_without(&plan->spare, &share->cpus);
     }
     ARRAY_FREE(shares);
     if (good) {

@@ -3,7 +3,6 @@
 
 #include "runtime/rules/dotnet_knobs.h"
 
-#define GROUP_CPUS 64
 #define MOST_HEAPS 1024
 #define HEAP_BYTES (16 * MEBIBYTE) // under a hard limit, what each heap needs
 #define CONTAINER_SHARE 0.75       // of a container's memory, which becomes the hard limit

@@ -1,9 +1,6 @@
 // Node's two pools, V8's and libuv's. Neither follows the CPUs unless told to.
 #include "runtime/rules/ruling.h"
 
-#define DEFAULT_POOL 4
-#define MOST_WORKERS 1024
-
 static void processors_count(struct ruling *ruling)
 {
     int allowed = cpus_count(&ruling->process->allowed);
@@ -45,7 +42,7 @@ static bool flags_read(struct ruling *ruling)
             size = verdict;
         }
     }
-    long pool = size != NULL ? strtol(size->setting->value, NULL, 10) : DEFAULT_POOL;
+    long pool = size != NULL ? strtol(size->setting->value, NULL, 10) : NODE_POOL_THREADS;
     if (pool < 1) {
         pool = MAXIMUM(1, outcome->processors - 1);
         verdict_remark(size, "one less than the CPUs");
@@ -65,12 +62,13 @@ bool node_resolve(struct ruling *ruling)
     outcome->collector = COLLECTOR_V8;
     processors_count(ruling);
     struct verdict *size = ruling_variable(ruling, "UV_THREADPOOL_SIZE");
-    outcome->worker_threads = DEFAULT_POOL;
+    outcome->worker_threads = NODE_POOL_THREADS;
     if (size != NULL) {
         char *end;
         long asked = strtol(size->setting->value, &end, 10);
         // libuv keeps it unsigned.
-        outcome->worker_threads = asked < 0 ? MOST_WORKERS : (int)CLAMP(asked, 1, MOST_WORKERS);
+        outcome->worker_threads =
+            asked < 0 ? LIBUV_MOST_THREADS : (int)CLAMP(asked, 1, LIBUV_MOST_THREADS);
         if (*end != '\0' || asked != outcome->worker_threads) {
             ruling_warn(ruling, size, "means %d: it takes a decimal number from 1 to 1024",
                         outcome->worker_threads);

@@ -132,15 +132,6 @@ static void trace(struct study *study, struct visit *visit, const spell_list *sp
     visit->step_count = (uint32_t)study->shapes.count - visit->first_step;
 }
 
-static int64_t count_waits(const struct study *study, const struct visit *visit)
-{
-    int64_t waits = 0;
-    for (uint32_t index = 0; index < visit->step_count; index++) {
-        waits += study->shapes.items[visit->first_step + index].kind == STEP_WAIT;
-    }
-    return waits;
-}
-
 // Thousandths of a core.
 static int64_t load_of(const struct visit *visit)
 {
@@ -171,7 +162,7 @@ static void drop_mixed_traces(struct study *study, uint32_t endpoint)
     integer_list loads = {0};
     ARRAY_EACH (visit, study->visits) {
         if (visit->traced && visit->request.endpoint == endpoint) {
-            ARRAY_PUSH(counts, count_waits(study, visit));
+            ARRAY_PUSH(counts, study_count_waits(study, visit));
             ARRAY_PUSH(loads, load_of(visit));
         }
     }
@@ -179,7 +170,7 @@ static void drop_mixed_traces(struct study *study, uint32_t endpoint)
     int64_t most_load = rank_percentile(&loads, 0.25) * (usual_waits > 0 ? 20 : 13) / 10;
     ARRAY_EACH (visit, study->visits) {
         if (visit->traced && visit->request.endpoint == endpoint) {
-            int64_t waits = count_waits(study, visit);
+            int64_t waits = study_count_waits(study, visit);
             visit->traced = study_is_sparse(study)
                                 ? waits == usual_waits && load_of(visit) <= most_load
                                 : waits <= usual_waits;
