@@ -129,31 +129,27 @@ static void load_lines(struct binaries *binaries, struct binary *binary, int32_t
     bool wants_all = binaries->options.debug_directory != NULL;
     tables->tried_lines = true;
     const struct elf_file *file = &tables->file;
-    uint64_t size = lines_measure(file);
-    if (size == 0) {
+    if (lines_measure(file) == 0) {
         file = debug_file(binaries, binary, pid);
         // libc's alone would use up the allowance.
-        size = tables->debug_file_is_system && !wants_all ? 0 : lines_measure(file);
+        if ((tables->debug_file_is_system && !wants_all) || lines_measure(file) == 0) {
+            return;
+        }
     }
-    if (size == 0) {
-        return;
-    }
-    uint64_t total = size;
+    uint64_t room = wants_all ? ALL_DWARF_LIMIT : DWARF_LIMIT;
     ARRAY_EACH (other, binaries->all) {
-        total += (*other)->tables != NULL ? (*other)->tables->dwarf_size : 0;
+        room -= (*other)->tables != NULL ? (*other)->tables->dwarf_size : 0;
     }
-    uint64_t limit = wants_all ? ALL_DWARF_LIMIT : DWARF_LIMIT;
-    if (total > limit) {
-        account_add(binaries->account, wants_all ? FAULT_DAMAGED_DWARF : FAULT_LARGE_DWARF,
+    uint64_t size = 0;
+    tables->lines = lines_new(file, room, &size);
+    if (tables->lines == NULL) {
+        bool is_large = size > room && !wants_all;
+        account_add(binaries->account, is_large ? FAULT_LARGE_DWARF : FAULT_DAMAGED_DWARF,
                     file_base_name(binary->path));
         return;
     }
-    tables->lines = lines_new(file, limit);
     tables->dwarf_size = size;
     count_size(binaries, tables, wants_all ? 0 : size);
-    if (tables->lines == NULL) {
-        account_add(binaries->account, FAULT_DAMAGED_DWARF, file_base_name(binary->path));
-    }
 }
 
 // NULL if nothing names the address.

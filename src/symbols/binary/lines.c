@@ -97,7 +97,8 @@ static Dwarf *open_dwarf(const struct elf_file *file)
 }
 
 // Left to itself, libdw would open whatever the file names here.
-static bool open_shared(struct lines *lines, const struct elf_file *file, uint64_t room)
+static bool open_shared(struct lines *lines, const struct elf_file *file, uint64_t room,
+                        uint64_t *total)
 {
     const char *path = NULL;
     const void *build_id = NULL;
@@ -107,22 +108,27 @@ static bool open_shared(struct lines *lines, const struct elf_file *file, uint64
     }
     struct elf_file *shared = &lines->shared_file;
     int descriptor = locate_shared_debug_file(file, path, (struct text){build_id, size});
-    if (elf_file_open(shared, descriptor) != ELF_OPENED || lines_measure(shared) > room) {
+    if (elf_file_open(shared, descriptor) != ELF_OPENED) {
         return false;
     }
-    lines->shared = open_dwarf(shared);
+    *total += lines_measure(shared);
+    lines->shared = *total <= room ? open_dwarf(shared) : NULL;
     if (lines->shared != NULL) {
         dwarf_setalt(lines->dwarf, lines->shared);
     }
     return lines->shared != NULL;
 }
 
-struct lines *lines_new(const struct elf_file *file, uint64_t shared_room)
+struct lines *lines_new(const struct elf_file *file, uint64_t room, uint64_t *size)
 {
+    *size = lines_measure(file);
+    if (*size > room) {
+        return NULL;
+    }
     struct lines *lines = NEW(struct lines, 1);
     lines->shared_file.descriptor = -1;
     lines->dwarf = open_dwarf(file);
-    if (lines->dwarf == NULL || !open_shared(lines, file, shared_room)) {
+    if (lines->dwarf == NULL || !open_shared(lines, file, room, size)) {
         lines_free(lines);
         return NULL;
     }

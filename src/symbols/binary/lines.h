@@ -11,9 +11,9 @@ struct lines;
 // The memory that the file's DWARF takes once it is unpacked, or 0 if it has none.
 uint64_t lines_measure(const struct elf_file *file);
 
-// NULL if the DWARF is damaged, or if the part that dwz moved to another file is missing or
-// measures more than `shared_room`. The file must outlive the result.
-struct lines *lines_new(const struct elf_file *file, uint64_t shared_room);
+// Sets `size` to that measure, with the part that dwz moved to another file. NULL if that is more
+// than `room`, or if the DWARF is damaged or incomplete. The file must outlive the result.
+struct lines *lines_new(const struct elf_file *file, uint64_t room, uint64_t *size);
 void lines_free(struct lines *lines); // accepts NULL
 
 // Adds nothing for an address that the DWARF doesn't cover.
