@@ -125,6 +125,18 @@ class NativeTest(StacksCase):
         self.tool("objcopy", "--add-gnu-debuglink=sorter.dbg", program)
         self.assertGreater(self.record(*command).total["scramble"], 0.1)
 
+    def test_what_dwz_moved_is_read_only_from_the_same_build(self) -> None:
+        program = self.sorter("-g")
+        shutil.copy(program, self.folder / "twin")
+        self.tool("dwz", "--multifile", "common.debug", "sorter", "twin")
+        command = ("--", program, "sort", "0.2")
+        self.assertGreater(self.record(*command).total["scramble"], 0.1)
+
+        shutil.copy(self.folder / "twin", self.folder / "common.debug")
+        shares = self.record(*command)
+        self.assertNotIn("scramble", shares.total)
+        self.assertIn("the DWARF is damaged or incomplete", shares.warnings)
+
     def test_a_binary_that_was_replaced_keeps_its_names(self) -> None:
         program = self.sorter()
         pid = self.start(program, "sort", "30")
