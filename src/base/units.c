@@ -38,8 +38,10 @@ bool units_parse_bytes(const char *text, uint64_t *bytes)
     static const struct {
         const char *name;
         double size;
-    } units[] = {{"", 1},      {"B", 1},        {"kB", 1e3},     {"MB", 1e6},     {"GB", 1e9},
-                 {"TB", 1e12}, {"KiB", 0x1p10}, {"MiB", 0x1p20}, {"GiB", 0x1p30}, {"TiB", 0x1p40}};
+    } units[] = {{"", 1},        {"B", 1},        {"kB", 1e3},     {"MB", 1e6},     {"GB", 1e9},
+                 {"TB", 1e12},   {"KiB", 0x1p10}, {"MiB", 0x1p20}, {"GiB", 0x1p30}, {"TiB", 0x1p40},
+                 {"Ki", 0x1p10}, {"Mi", 0x1p20},  {"Gi", 0x1p30},  {"Ti", 0x1p40},  {"K", 0x1p10},
+                 {"M", 0x1p20},  {"G", 0x1p30},   {"T", 0x1p40}};
     double number = 0;
     const char *unit = read_decimal(text, &number);
     for (size_t index = 0; unit != NULL && index < COUNT_OF(units); index++) {

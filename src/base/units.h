@@ -26,7 +26,8 @@ bool units_parse_cores(const char *text, double *cores);
 // that is 0.
 bool units_parse_duration(const char *text, int64_t bare_unit, int64_t *duration);
 
-// A number of bytes, or one with kB, MB, GB or TB, or with KiB, MiB, GiB or TiB, in any case.
+// A number of bytes, in any case: with kB, MB, GB or TB for powers of 1,000, and for powers of
+// 1,024 with KiB, Ki (as Kubernetes has it) or K (as Docker and the JVM have), and so on.
 bool units_parse_bytes(const char *text, uint64_t *bytes);
 
 // RFC 3339 in UTC, to the millisecond.

@@ -1,6 +1,8 @@
 // A subcommand. Each has a file of its own, and a row in main.c's table.
 #pragma once
 
+#include "cli/common/command_line.h"
+
 enum status {
     STATUS_SUCCESS = 0,
     STATUS_FAILED = 1,     // a failed run, or bad input
@@ -8,12 +10,20 @@ enum status {
     STATUS_GATE_TRIPPED = 3,
 };
 
+static inline enum status status_of(bool succeeded)
+{
+    return succeeded ? STATUS_SUCCESS : STATUS_FAILED;
+}
+
 struct command {
-    const char *name;
+    const char *name;    // an action's has its command's first: "runtime plan"
     const char *summary; // one line, for the list of commands
     const char *help;    // the whole of --help, with an example
-    // `arguments[0]` is the command's name.
-    enum status (*run)(int count, char **arguments);
+    unsigned takes;      // of enum command_takes
+    // main() shows the error of a wrong call or a failure, or the help if the line asks for that.
+    enum status (*run)(struct command_line *line, struct error *error);
+    // In place of `run`: the commands that its next word chooses from. NULL ends them.
+    const struct command *const *actions;
 };
 
 extern const struct command record_command;

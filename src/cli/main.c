@@ -8,17 +8,22 @@
 #include "cli/common/console.h"
 
 static const struct command *const commands[] = {
-    &record_command,  &forecast_command, &verify_command,  &top_command,     &flame_command,
-    &diff_command,    &convert_command,  &info_command,    &view_command,    &serve_command,
-    &agent_command,   &upload_command,   &fleet_command,   &history_command, &store_command,
-    &machine_command, &expect_command,   &scaling_command, &runtime_command, &doctor_command,
+    &record_command,  &forecast_command, &verify_command,
+    &top_command,     &flame_command,    &diff_command,
+    &convert_command, &info_command,     &view_command,
+    &serve_command,   &agent_command,    &upload_command,
+    &fleet_command,   &history_command,  &store_command,
+    &machine_command, &expect_command,   &scaling_command,
+    &runtime_command, &doctor_command,   NULL,
 };
 
-static const struct command *command_find(const char *name)
+// An action's name is matched by its last word.
+static const struct command *command_find(const struct command *const *choices, const char *word)
 {
-    for (size_t index = 0; index < COUNT_OF(commands); index++) {
-        if (strcmp(commands[index]->name, name) == 0) {
-            return commands[index];
+    for (; *choices != NULL; choices++) {
+        const char *space = strchr((*choices)->name, ' ');
+        if (strcmp(space != NULL ? space + 1 : (*choices)->name, word) == 0) {
+            return *choices;
         }
     }
     return NULL;
@@ -33,7 +38,7 @@ static void overview_write(FILE *out)
           "\n"
           "Commands:\n",
           out);
-    for (size_t index = 0; index < COUNT_OF(commands); index++) {
+    for (size_t index = 0; commands[index] != NULL; index++) {
         fprintf(out, "  %-10s %s\n", commands[index]->name, commands[index]->summary);
     }
     fputs("  help       Show this text, or a command's flags\n"
@@ -44,54 +49,68 @@ static void overview_write(FILE *out)
           out);
 }
 
-static enum status command_refuse(const char *name)
-{
-    struct error error;
-    error_set(&error, "Run 'corecast help' for the list of commands.", "there is no command '%s'",
-              name);
-    console_error(&error);
-    return STATUS_WRONG_CALL;
-}
-
 static bool asks_for_help(const char *word)
 {
     return strcmp(word, "help") == 0 || strcmp(word, "--help") == 0 || strcmp(word, "-h") == 0;
 }
 
-// `topic` may be NULL.
-static enum status help_run(const char *topic)
+// `words[0]` is where the command was named.
+static enum status command_run(const struct command *command, int count, char **words,
+                               struct error *error)
 {
-    if (topic == NULL || asks_for_help(topic)) {
-        overview_write(stdout);
+    words[0] = (char *)command->name;
+    struct command_line line = {
+        .count = count,
+        .words = words,
+        .takes = command->takes,
+        .terminal = {console_columns(stdout), console_has_colour(stdout)},
+    };
+    enum status status = command->run(&line, error);
+    command_line_free(&line);
+    if (line.help) {
+        fputs(command->help, stdout);
         return STATUS_SUCCESS;
     }
-    const struct command *command = command_find(topic);
-    if (command == NULL) {
-        return command_refuse(topic);
-    }
-    fputs(command->help, stdout);
-    return STATUS_SUCCESS;
+    return status;
 }
 
-static enum status dispatch(int count, char **arguments)
+// `words` are those after the program's name. There is at least one.
+static enum status dispatch(int count, char **words, struct error *error)
 {
-    if (count < 2) {
-        overview_write(stderr);
-        return STATUS_WRONG_CALL;
-    }
-    if (count > 3 && asks_for_help(arguments[1]) &&
-        command_find(arguments[2]) == &runtime_command) {
-        return runtime_command.run(3, (char *[]){arguments[2], arguments[3], "--help", NULL});
-    }
-    if (asks_for_help(arguments[1])) {
-        return help_run(arguments[2]);
-    }
-    if (strcmp(arguments[1], "--version") == 0) {
+    if (strcmp(words[0], "--version") == 0) {
         puts("corecast " CORECAST_VERSION);
         return STATUS_SUCCESS;
     }
-    const struct command *command = command_find(arguments[1]);
-    return command != NULL ? command->run(count - 1, arguments + 1) : command_refuse(arguments[1]);
+    bool wants_help = asks_for_help(words[0]);
+    int place = wants_help ? 1 : 0;
+    if (place == count || asks_for_help(words[place])) {
+        overview_write(stdout);
+        return STATUS_SUCCESS;
+    }
+    const struct command *command = command_find(commands, words[place]);
+    if (command == NULL) {
+        error_set(error, "Run 'corecast help' for the list of commands.",
+                  "there is no command '%s'", words[place]);
+        return STATUS_WRONG_CALL;
+    }
+    if (command->actions != NULL) {
+        const char *word = ++place < count ? words[place] : "";
+        const struct command *action = command_find(command->actions, word);
+        command = action != NULL ? action : command;
+        wants_help |= asks_for_help(word);
+    }
+    if (wants_help) {
+        fputs(command->help, stdout);
+        return STATUS_SUCCESS;
+    }
+    if (command->run == NULL) {
+        char remedy[sizeof error->remedy];
+        snprintf(remedy, sizeof remedy, "Run 'corecast help %s' for the list of actions.",
+                 command->name);
+        error_set(error, remedy, "%s takes an action first", command->name);
+        return STATUS_WRONG_CALL;
+    }
+    return command_run(command, count - place, words + place, error);
 }
 
 // Every user of the machine can read the arguments, so a URL's login is blotted out there, and
@@ -118,11 +137,17 @@ int main(int count, char **arguments)
     // Passing a limit on file size then fails the write, which is cleaned up after and reported.
     signal(SIGXFSZ, SIG_IGN);
 
-    enum status status = dispatch(count, arguments);
+    if (count < 2) {
+        overview_write(stderr);
+        return STATUS_WRONG_CALL;
+    }
     struct error error;
+    enum status status = dispatch(count - 1, arguments + 1, &error);
     if (status == STATUS_SUCCESS && !console_flush(&error)) {
+        status = STATUS_FAILED;
+    }
+    if (status == STATUS_FAILED || status == STATUS_WRONG_CALL) {
         console_error(&error);
-        return STATUS_FAILED;
     }
     return status;
 }

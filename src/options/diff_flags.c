@@ -1,24 +1,10 @@
 #include "options/diff_flags.h"
 
-#include "base/calendar.h"
-#include "base/units.h"
-
 #define WAYS "--compare-to, --compare-end, --compare-weight, or --base-from with --base-to"
 
 static struct diff_choices *choices_of(void *target)
 {
     return target;
-}
-
-// The place of the value among the names, or -1.
-static int name_find(const char *value, const char *const *names, size_t count)
-{
-    for (size_t index = 0; index < count; index++) {
-        if (names[index] != NULL && strcmp(names[index], value) == 0) {
-            return (int)index;
-        }
-    }
-    return -1;
 }
 
 bool diff_flag_mode(void *target, const char *value)
@@ -43,7 +29,7 @@ bool diff_flag_sort(void *target, const char *value)
         [DIFF_BY_SELF_DIFFERENCE] = "self-diff",
         [DIFF_BY_TOTAL_DIFFERENCE] = "total-diff",
     };
-    int index = name_find(value, names, COUNT_OF(names));
+    int index = flag_find_choice(value, names, COUNT_OF(names));
     choices_of(target)->order.column = MAXIMUM(index, 0);
     return index >= 0;
 }
@@ -53,37 +39,25 @@ bool diff_flag_differences(void *target, const char *value)
     static const char *const names[] = {[DIFFERENCES_RELATIVE] = "relative",
                                         [DIFFERENCES_ABSOLUTE] = "absolute",
                                         [DIFFERENCES_BOTH] = "both"};
-    int index = name_find(value, names, COUNT_OF(names));
+    int index = flag_find_choice(value, names, COUNT_OF(names));
     choices_of(target)->differences = MAXIMUM(index, 0);
     return index >= 0;
-}
-
-// "5" or "5%", as a fraction.
-static bool percent_parse(const char *value, double most, double *fraction)
-{
-    struct text text = text_of(value);
-    char *digits = memory_format("%.*s", (int)(text.size - text_ends_with(text, "%")), value);
-    double percent = 0;
-    bool good = units_parse_number(digits, &percent) && percent <= most;
-    free(digits);
-    *fraction = percent / 100;
-    return good;
 }
 
 bool diff_flag_fail_above(void *target, const char *value)
 {
     choices_of(target)->options.has_gate = true;
-    return percent_parse(value, 1e9, &choices_of(target)->options.most_growth);
+    return flag_parse_percent(value, 0, 1e9, &choices_of(target)->options.most_growth);
 }
 
 bool diff_flag_min_share(void *target, const char *value)
 {
-    return percent_parse(value, 100, &choices_of(target)->options.least_share);
+    return flag_parse_percent(value, 0, 100, &choices_of(target)->options.least_share);
 }
 
 bool diff_flag_noise(void *target, const char *value)
 {
-    return percent_parse(value, 100, &choices_of(target)->options.noise);
+    return flag_parse_percent(value, 0, 100, &choices_of(target)->options.noise);
 }
 
 bool diff_flag_reverse(void *target, const char *value)
@@ -104,7 +78,7 @@ bool diff_flag_compare_to(void *target, const char *value)
 static bool moment_read(struct time_bound *bound, const char *value)
 {
     bound->kind = BOUND_SINCE_EPOCH;
-    return calendar_parse_moment(value, calendar_now(), &bound->time) && bound->time >= 0;
+    return flag_parse_moment(value, &bound->time);
 }
 
 bool diff_flag_compare_end(void *target, const char *value)

@@ -10,19 +10,36 @@
 #define CODE_UNKNOWN '?'
 #define CODE_FIRST_LONG 256
 
-static int flag_code(const struct flag *flags, size_t index)
-{
-    return flags[index].letter != 0 ? flags[index].letter : CODE_FIRST_LONG + (int)index;
-}
+// A flag, with its group's target and the code that getopt_long() knows it by.
+struct entry {
+    const struct flag *flag;
+    void *target;
+    int code;
+};
+typedef ARRAY(struct entry) entry_list;
 
-static const struct flag *flag_find(const struct flag *flags, size_t flag_count, int code)
+static entry_list entries_list(const flag_group_list *groups)
 {
-    for (size_t index = 0; index < flag_count; index++) {
-        if (flag_code(flags, index) == code) {
-            return &flags[index];
+    entry_list entries = {0};
+    ARRAY_EACH (group, *groups) {
+        for (size_t index = 0; index < group->count; index++) {
+            const struct flag *flag = &group->flags[index];
+            int code = flag->letter != 0 ? flag->letter : CODE_FIRST_LONG + (int)entries.count;
+            ARRAY_PUSH(entries, (struct entry){flag, group->target, code});
         }
     }
-    return NULL;
+    return entries;
+}
+
+// Its flag is NULL if there is none.
+static struct entry entry_find(const entry_list *entries, int code)
+{
+    ARRAY_EACH (entry, *entries) {
+        if (entry->code == code) {
+            return *entry;
+        }
+    }
+    return (struct entry){0};
 }
 
 static bool flag_refuse_value(const struct flag *flag, const char *value, struct error *error)
@@ -61,22 +78,23 @@ static bool flag_check_spelling(const struct flag *flag, const char *word, struc
     return error_set(error, remedy, "there is no flag '%.*s'", size, word);
 }
 
-static bool flag_read(const struct flag *flag, void *target, struct error *error)
+static bool flag_read(const struct flag *flag, const char *value, void *target, struct error *error)
 {
-    return flag->read(target, optarg) || flag_refuse_value(flag, optarg, error);
+    return flag->read(target, value) || flag_refuse_value(flag, value, error);
 }
 
-bool flags_parse(const struct flag *flags, size_t flag_count, int count, char **words, void *target,
-                 word_list *operands, struct error *error)
+bool flags_parse(const flag_group_list *groups, int count, char **words, word_list *operands,
+                 struct error *error)
 {
-    struct option *options = NEW(struct option, flag_count + 1);
-    char *letters = NEW(char, 2 * flag_count + 3);
+    entry_list entries = entries_list(groups);
+    struct option *options = NEW(struct option, entries.count + 1);
+    char *letters = NEW(char, 2 * entries.count + 3);
     // "-" hands over operands where they stand, even under POSIXLY_CORRECT. ":" silences getopt.
     char *end = stpcpy(letters, "-:");
-    for (size_t index = 0; index < flag_count; index++) {
-        const struct flag *flag = &flags[index];
+    for (size_t index = 0; index < entries.count; index++) {
+        const struct flag *flag = entries.items[index].flag;
         int has_value = flag->wants != NULL ? required_argument : no_argument;
-        options[index] = (struct option){flag->name, has_value, NULL, flag_code(flags, index)};
+        options[index] = (struct option){flag->name, has_value, NULL, entries.items[index].code};
         if (flag->letter != 0) {
             end += sprintf(end, "%c%s", flag->letter, flag->wants != NULL ? ":" : "");
         }
@@ -90,12 +108,13 @@ bool flags_parse(const struct flag *flags, size_t flag_count, int count, char **
         if (code == CODE_OPERAND) {
             ARRAY_PUSH(*operands, optarg);
         } else if (code == CODE_UNKNOWN) {
-            good = flag_refuse(flag_find(flags, flag_count, optopt), words, error);
+            good = flag_refuse(entry_find(&entries, optopt).flag, words, error);
         } else if (code == CODE_NO_VALUE) {
-            good = flag_refuse_value(flag_find(flags, flag_count, optopt), NULL, error);
+            good = flag_refuse_value(entry_find(&entries, optopt).flag, NULL, error);
         } else {
-            const struct flag *flag = flag_find(flags, flag_count, code);
-            good = flag_check_spelling(flag, words[place], error) && flag_read(flag, target, error);
+            struct entry entry = entry_find(&entries, code);
+            good = flag_check_spelling(entry.flag, words[place], error) &&
+                   flag_read(entry.flag, optarg, entry.target, error);
         }
     }
     for (int index = optind; good && index < count; index++) {
@@ -103,6 +122,7 @@ bool flags_parse(const struct flag *flags, size_t flag_count, int count, char **
     }
     free(letters);
     free(options);
+    ARRAY_FREE(entries);
     return good;
 }
 
@@ -114,7 +134,7 @@ bool flags_apply(const struct flag *flags, size_t flag_count, const char *name, 
             continue;
         }
         if (flag->wants != NULL) {
-            return flag->read(target, value) || flag_refuse_value(flag, value, error);
+            return flag_read(flag, value, target, error);
         }
         bool is_on = value[0] == '\0' || strcmp(value, "true") == 0 || strcmp(value, "1") == 0;
         return is_on ? flag->read(target, NULL)
@@ -123,13 +143,4 @@ bool flags_apply(const struct flag *flags, size_t flag_count, const char *name, 
     }
     return error_set(error, "/api/v1/openapi.json lists the parameters.",
                      "there is no parameter '%s'", name);
-}
-
-int flags_count_own(int count, char **words)
-{
-    int own = 1;
-    while (own < count && strcmp(words[own], "--") != 0) {
-        own++;
-    }
-    return own;
 }

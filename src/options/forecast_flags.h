@@ -4,12 +4,11 @@
 #include "options/flags.h"
 #include "range/forecast/forecast.h"
 
-// It must be the first member of a command's arguments, which the flags' readers are given.
 struct forecast_flags {
     struct forecast_question question;
-    const char *select; // these three are as given, or NULL
-    const char *from;
-    const char *to;
+    const char *select; // as given, or NULL
+    bool has_from;
+    bool has_to;
 };
 
 enum forecast_flag_set {
@@ -18,11 +17,7 @@ enum forecast_flag_set {
     FLAGS_OF_FORECAST,
 };
 
-typedef ARRAY(struct flag) flag_list;
-
-// The set's flags and the caller's own. Release the table with ARRAY_FREE.
-flag_list forecast_flags_table(enum forecast_flag_set set, const struct flag *own,
-                               size_t own_count);
+struct flag_group forecast_flags_group(enum forecast_flag_set set, struct forecast_flags *flags);
 
 // Completes and checks the question, once all flags are read.
 bool forecast_flags_finish(struct forecast_flags *flags, bool has_store, struct error *error);

@@ -1,7 +1,6 @@
 #include "options/profile_flags.h"
 
 #include "base/calendar.h"
-#include "base/units.h"
 
 #define NODE_LIMIT 1000000
 
@@ -71,13 +70,9 @@ bool profile_flag_by(void *target, const char *value)
 {
     static const char *const names[] = {
         [GRAIN_FUNCTION] = "function", [GRAIN_FILE] = "file", [GRAIN_LINE] = "line"};
-    for (size_t grain = 0; grain < COUNT_OF(names); grain++) {
-        if (strcmp(value, names[grain]) == 0) {
-            shape_of(target)->grain = grain;
-            return true;
-        }
-    }
-    return false;
+    int grain = flag_find_choice(value, names, COUNT_OF(names));
+    shape_of(target)->grain = MAXIMUM(grain, 0);
+    return grain >= 0;
 }
 
 bool profile_flag_focus(void *target, const char *value)
@@ -138,15 +133,6 @@ bool profile_flag_weight(void *target, const char *value)
     return flag_parse_weight(value, &((struct profile_arguments *)target)->weight);
 }
 
-bool flag_parse_count(const char *value, size_t most, size_t *count)
-{
-    struct text text = text_of(value);
-    uint64_t number = 0;
-    bool good = text_take_number(&text, most, &number);
-    *count = number;
-    return good && text.size == 0 && number > 0;
-}
-
 bool profile_flag_rows(void *target, const char *value)
 {
     size_t *rows = &((struct profile_arguments *)target)->rows;
@@ -180,9 +166,8 @@ bool profile_arguments_query(const struct profile_arguments *arguments, int64_t 
     range->start =
         selection->from.kind == BOUND_NONE ? range->end - usual_length : selection->from.time;
     range->start = MAXIMUM(range->start, 0);
-    if (range->start >= range->end) {
-        return error_set(error, "Give the earlier time to --from. Without --to, a range ends now.",
-                         "the range doesn't end after it starts");
+    if (!flag_check_range(range->start, range->end, error)) {
+        return false;
     }
     struct selector selector = {0};
     bool good = query->select == NULL || selector_parse(&selector, query->select, error);
@@ -194,8 +179,15 @@ bool profile_arguments_check(const struct profile_arguments *arguments, struct e
 {
     struct time_bound from = arguments->selection.from;
     struct time_bound to = arguments->selection.to;
-    return from.kind == BOUND_NONE || from.kind != to.kind || from.time < to.time ||
-           error_set(error, "Give the earlier time to --from.", "--to isn't after --from");
+    if (from.kind == BOUND_NONE || from.kind != to.kind) {
+        return true;
+    }
+    if (from.kind == BOUND_SINCE_EPOCH) {
+        return flag_check_range(from.time, to.time, error);
+    }
+    return from.time < to.time || error_set(error, "Give the earlier time to --from.",
+                                            "the range from +%gs to +%gs is empty",
+                                            (double)from.time / SECOND, (double)to.time / SECOND);
 }
 
 void profile_arguments_free(struct profile_arguments *arguments)

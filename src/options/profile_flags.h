@@ -36,7 +36,6 @@ bool profile_flag_most_nodes(void *target, const char *value);
 // What these flags take, for others like them.
 bool flag_parse_weight(const char *value, int *percent);
 bool flag_parse_matcher(const char *value, struct matcher *matcher);
-bool flag_parse_count(const char *value, size_t most, size_t *count); // from 1
 
 // What the arguments ask of a store. A range ends now and lasts `usual_length`, unless they say.
 // The query points into them.
@@ -47,15 +46,14 @@ bool profile_arguments_query(const struct profile_arguments *arguments, int64_t 
 bool profile_arguments_check(const struct profile_arguments *arguments, struct error *error);
 void profile_arguments_free(struct profile_arguments *arguments);
 
-#define WANTS_TIME "Unix seconds, 2026-03-01T09:00:00Z, now-1h, or +5s from a file's start"
-#define WANTS_MOMENT "Unix seconds, RFC 3339 or now-1h"
+#define WANTS_TIME WANTS_MOMENT ", or +5s from a file's start"
 #define WANTS_WEIGHT "all, or the top percentage to keep: 50, 25, 10, 5 or 1"
 #define WANTS_PATTERN "a part of a name, or a regular expression"
 
 // Rows for a table of flags, and their help.
 // clang-format off
 #define RANGE_FLAGS \
-    {"select", 0, "a selector, such as {service_name=\"shop\"}", profile_flag_select}, \
+    {"select", 0, WANTS_SELECTOR, profile_flag_select}, \
     {"from", 0, WANTS_TIME, profile_flag_from}, \
     {"to", 0, WANTS_TIME, profile_flag_to}
 

@@ -5,8 +5,7 @@
 bool step_flag_step(void *target, const char *value)
 {
     int64_t *step = &((struct step_arguments *)target)->step;
-    return units_parse_duration(value, SECOND, step) && *step > 0 && *step <= LONGEST_STEP &&
-           *step % SECOND == 0;
+    return flag_parse_duration(value, SECOND, LONGEST_STEP, step) && *step % SECOND == 0;
 }
 
 bool step_flag_function(void *target, const char *value)

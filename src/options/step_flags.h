@@ -18,7 +18,7 @@ bool step_flag_sort(void *target, const char *value);
 bool step_flag_rows(void *target, const char *value);
 
 // clang-format off
-#define STEP_FLAG {"step", 0, "a length from 1s to 366d, in whole seconds", step_flag_step}
+#define STEP_FLAG {"step", 0, "a duration from 1s to 366d, in whole seconds", step_flag_step}
 
 #define HISTORY_FLAGS \
     SELECTION_FLAGS, \

@@ -2,6 +2,7 @@
 
 #include <math.h>
 
+#include "base/units.h"
 #include "report/text/escape.h"
 
 #define SCHEMA 1
@@ -28,6 +29,11 @@ json_t *document_text(const char *text)
     json_t *string = json_string(valid);
     free(valid);
     return string;
+}
+
+json_t *document_time(int64_t since_epoch)
+{
+    return json_string(units_format_time(since_epoch).text);
 }
 
 json_t *document_notes(const note_list *notes)

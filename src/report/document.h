@@ -15,6 +15,9 @@ json_t *document_number_if(bool known, double value);
 // Takes any bytes; null for NULL.
 json_t *document_text(const char *text);
 
+// RFC 3339.
+json_t *document_time(int64_t since_epoch);
+
 json_t *document_notes(const note_list *notes);
 
 // An object with "schema" and "warnings".

@@ -14,19 +14,26 @@
 // A command line. The arguments point into its text.
 struct call {
     char text[1024];
+    char *words[64];
+    struct command_line line;
     struct forecast_arguments arguments;
     struct error error;
 };
 
 static bool call_parse(struct call *call, const char *line)
 {
-    char *words[64] = {NULL};
-    int count = 0;
+    *call = (struct call){.line = {.words = call->words, .takes = TAKES_JSON | TAKES_SERVER}};
     snprintf(call->text, sizeof call->text, "forecast %s", line);
     for (char *rest = call->text; rest != NULL;) {
-        words[count++] = strsep(&rest, " ");
+        call->words[call->line.count++] = strsep(&rest, " ");
     }
-    return forecast_arguments_parse(&call->arguments, count, words, &call->error);
+    return forecast_arguments_parse(&call->arguments, &call->line, &call->error);
+}
+
+static void call_free(struct call *call)
+{
+    forecast_arguments_free(&call->arguments);
+    command_line_free(&call->line);
 }
 
 static void assert_refused(const char *line, const char *cause)
@@ -36,7 +43,7 @@ static void assert_refused(const char *line, const char *cause)
     if (strstr(call.error.cause, cause) == NULL || call.error.remedy[0] == '\0') {
         fail_msg("'%s' gave '%s'", line, call.error.cause);
     }
-    forecast_arguments_free(&call.arguments);
+    call_free(&call);
 }
 
 static void every_flag_reaches_its_option(void **state)
@@ -50,12 +57,12 @@ static void every_flag_reaches_its_option(void **state)
                                   "--request 250m --autoscaler-target 70% -o out.html -- --b"));
     const struct forecast_arguments *arguments = &call.arguments;
     const struct forecast_options *options = &arguments->flags.question.options;
-    assert_int_equal(arguments->recordings.count, 3);
-    assert_string_equal(arguments->recordings.items[2], "--b");
+    assert_int_equal(call.line.operands.count, 3);
+    assert_string_equal(call.line.operands.items[2], "--b");
     assert_int_equal(arguments->spans.count, 2);
     assert_int_equal(arguments->flags.question.pids.items[1], 9);
     assert_string_equal(arguments->output, "out.html");
-    assert_true(arguments->json && options->restart);
+    assert_true(call.line.json && options->restart);
     assert_int_equal(options->cores.count, 3); // 500m and 0.5 are one size
     assert_float_equal(options->cores.items[1], 0.5, 0);
     assert_int_equal(options->goals.items[1].statistic, STATISTIC_P95);
@@ -69,7 +76,7 @@ static void every_flag_reaches_its_option(void **state)
     assert_string_equal(options->service, "shop");
     assert_float_equal(options->request_cores, 0.25, 0);
     assert_float_equal(options->autoscaler_target, 0.7, 0);
-    forecast_arguments_free(&call.arguments);
+    call_free(&call);
 }
 
 static void values_out_of_range_are_refused(void **state)

@@ -94,11 +94,11 @@ static void an_input_is_known_under_any_name(void **state)
 {
     (void)state;
     struct error error;
-    assert_false(output_is_input("report", "report")); // there is nothing to lose
+    assert_false(output_spares("report", "report", &error)); // it may be written meanwhile
     assert_true(output_write("report", text_write, "input", &error));
     assert_int_equal(link("report", "link"), 0);
-    assert_true(output_is_input("./link", "report"));
-    assert_false(output_is_input("report", "."));
+    assert_false(output_spares("./link", "report", &error));
+    assert_true(output_spares("report", ".", &error));
 }
 
 int main(void)

@@ -55,7 +55,7 @@ class MockHandler(BaseHTTPRequestHandler):
 
 class CallsTest(Case):
     def test_wrong_calls(self) -> None:
-        for words in ([], ["--list", "shop"], ["--list", "--budget", "0.5"],
+        for words in ([], ["--list", "shop"], ["--list", "--budget", "101"],
                       ["--list", "--label", "instance=a"], ["--list", "--label", "a b=c"],
                       ["--list", "--spool-size", "1"], ["--list", "--piece", "1ms"],
                       ["--server", "http://127.0.0.1:1", "--json"]):
@@ -123,7 +123,7 @@ class AgentTest(Case):
         self.assertEqual(db["labels"], {"service_name": "db", "instance": "h/db", "version": "16",
                                         "container": "db", "host": "h", "zone": "z"})
         self.assertEqual((db["kind"], db["pid"]), ("container", container.pid))
-        self.assertEqual((web["labels"]["service_name"], web["limit_cores"]), (HOSTILE, 0.1))
+        self.assertEqual((web["labels"]["service_name"], web["quota_cores"]), (HOSTILE, 0.1))
         self.assertNotRegex(self.succeed(*words), CONTROLS + "|hidden")
         self.assertEqual(self.document(*words, "--exclude", "*")["services"], [])
 

@@ -127,7 +127,7 @@ class ConvertTest(Case):
         document = json.loads(result.stdout)
         self.assertEqual((document["schema"], document["format"], document["bytes"]),
                          (1, "folded", output.stat().st_size))
-        self.assertIn("the samples' times", document["left_out"])
+        self.assertIn("the samples' times", document["not_kept"])
 
     def test_names_stay_text(self) -> None:
         name = HOSTILE + ";\n"

@@ -95,7 +95,7 @@ class WrongCallTest(RecordCase):
 class ProcessTest(RecordCase):
     def test_a_command_with_its_children(self) -> None:
         summary = self.record("--", "sh", "-c", 'echo noise; "$@" & "$@"; wait; exit 7', "-", *BURN)
-        self.assertEqual((summary["threads"], summary["lost"]), (3, 0))
+        self.assertEqual((summary["threads"], summary["lost_records"]), (3, 0))
         self.assertEqual(summary["command_status"], 7)
         self.assert_warns(summary, "status 7")
         self.assertGreater(summary["cpu_seconds"], 0.9 * summary["kernel_cpu_seconds"] - 0.05)
@@ -225,7 +225,7 @@ class ProcessTest(RecordCase):
         recorder.terminate()
         summary = self.finish(recorder)
         self.assert_warns(summary, f"dropped {summary['lost']} records")
-        self.assertEqual(self.instance()["lost_records"], summary["lost"])
+        self.assertEqual(self.instance()["lost_records"], summary["lost_records"])
 
     def test_a_command_is_told_where_to_send_spans(self) -> None:
         now = time.time_ns()

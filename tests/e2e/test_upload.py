@@ -6,6 +6,7 @@ import shutil
 import subprocess
 import threading
 from http.server import BaseHTTPRequestHandler, HTTPServer
+import time
 from typing import Any
 
 from harness import RECORDING, ROOT, SPANS, Case, run, unpacked
@@ -44,7 +45,7 @@ class Upload(UploadCase):
     def test_a_file_of_spans_goes_with_a_stored_recording(self) -> None:
         sent = self.upload(RECORDING)
         flags = ("--spans", SPANS, "--cores", "1")
-        stored = ("--server", self.server.url, "--from", str(sent["from"]), "--to", str(sent["to"]))
+        stored = ("--server", self.server.url, "--from", sent["from"], "--to", sent["to"])
         found = self.document("forecast", *stored, *flags)
         self.assertEqual(found["candidates"],
                          self.document("forecast", RECORDING, *flags)["candidates"])
@@ -69,7 +70,9 @@ class Upload(UploadCase):
         path = self.write("shop.folded", "main;parse 3\n")
         os.utime(path, (START, START))
         sent = self.upload(path, "--duration", "30s")
-        self.assertEqual((sent["from"], sent["to"]), (START - 30, START + 1))
+        self.assertEqual([sent["from"], sent["to"]],
+                         [time.strftime("%FT%T.000Z", time.gmtime(START + offset))
+                          for offset in (-30, 1)])
         self.assertIn("no date", sent["warnings"][0])
         self.assertEqual(self.upload(path, "--duration", "30s")["repeats"], 1)
         sent = self.upload("-", "--time", str(START + 60), stdin=None, input="main;render 4\n")

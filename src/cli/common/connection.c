@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "base/units.h"
+#include "cli/common/secret_file.h"
 #include "store/remote/remote.h"
 
 #define TOKEN_VARIABLE "CORECAST_TOKEN"
@@ -11,46 +12,42 @@
 #define REPLY_LIMIT ((size_t)1 << 30)
 #define READ_TIMEOUT (600 * SECOND)
 
-// An error never quotes the token.
-static bool set_token(struct http_client *client, struct text token, const char *origin,
-                      struct error *error)
+FLAG_TEXT(read_server, struct connection_arguments, server)
+FLAG_TEXT(read_token_file, struct connection_arguments, token_file)
+FLAG_TEXT(read_ca_file, struct connection_arguments, ca_file)
+
+struct flag_group connection_flags(struct connection_arguments *arguments)
 {
-    bool is_word = token.size <= TOKEN_SIZE_LIMIT;
-    text_take(&token, "\ufeff");
-    token = text_trim(token);
-    for (size_t index = 0; index < token.size; index++) {
-        is_word &= (uint8_t)token.start[index] > ' ' && (uint8_t)token.start[index] <= '~';
-    }
-    if (token.size == 0 || !is_word) {
-        return error_set(error, "Put one token there, in ASCII without spaces, and nothing else.",
-                         "%s %s", origin, token.size == 0 ? "is empty" : "holds more than a token");
-    }
-    char *copy = memory_format("%.*s", (int)token.size, token.start);
-    http_client_set_token(client, copy);
-    free(copy);
-    return true;
+    static const struct flag flags[] = {
+        {"server", 0, "a URL, such as http://127.0.0.1:4040", read_server},
+        {"token-file", 0, "a file that holds the token", read_token_file},
+        {"ca-file", 0, "a file of certificates in PEM", read_ca_file},
+    };
+    return FLAG_GROUP(flags, arguments);
 }
 
-static bool find_token(struct http_client *client, const char *path, struct error *error)
+static bool is_token(const char *text)
 {
-    if (path == NULL) {
-        const char *token = getenv(TOKEN_VARIABLE);
-        return token == NULL || token[0] == '\0' ||
-               set_token(client, text_of(token), TOKEN_VARIABLE, error);
+    size_t size = 0;
+    while ((uint8_t)text[size] > ' ' && (uint8_t)text[size] <= '~') {
+        size++;
     }
-    char bytes[TOKEN_SIZE_LIMIT + 1];
-    FILE *file = fopen(path, "re");
-    size_t size = file != NULL ? fread(bytes, 1, sizeof bytes, file) : 0;
-    int fault = file == NULL || ferror(file) ? errno : 0;
-    if (file != NULL) {
-        fclose(file);
+    return text[size] == '\0' && size <= TOKEN_SIZE_LIMIT;
+}
+
+// An error never quotes the token.
+static bool set_token(struct http_client *client, const char *path, struct error *error)
+{
+    char *token = NULL;
+    bool good = secret_read_line("token", "--token-file", path, TOKEN_VARIABLE, &token, error);
+    if (good && token != NULL) {
+        good = is_token(token) ||
+               error_set(error, "Put one token there, in ASCII without spaces, and nothing else.",
+                         "%s holds more than a token", path != NULL ? path : TOKEN_VARIABLE);
+        http_client_set_token(client, token);
     }
-    // The path isn't quoted, as it may be the token itself.
-    if (fault != 0) {
-        return error_set(error, "Give it the path of a file that holds the token.",
-                         "can't read --token-file: %s", strerror(fault));
-    }
-    return set_token(client, (struct text){bytes, size}, path, error);
+    free(token);
+    return good;
 }
 
 static bool set_ca_file(struct http_client *client, const char *path, struct error *error)
@@ -67,12 +64,8 @@ static bool set_ca_file(struct http_client *client, const char *path, struct err
 struct http_client *connection_open(const struct connection_arguments *arguments, int64_t timeout,
                                     struct error *error)
 {
-    if (arguments->server == NULL) {
-        error_set(error, "Give --server, such as http://127.0.0.1:4040.", "no server is named");
-        return NULL;
-    }
     struct http_client *client = http_client_new(arguments->server, timeout, REPLY_LIMIT, error);
-    if (client == NULL || !find_token(client, arguments->token_file, error) ||
+    if (client == NULL || !set_token(client, arguments->token_file, error) ||
         !set_ca_file(client, arguments->ca_file, error)) {
         http_client_free(client);
         return NULL;

@@ -12,20 +12,7 @@ struct connection_arguments {
     const char *ca_file;
 };
 
-// Defines the readers for CONNECTION_FLAGS, in a command whose arguments have such a `field`.
-// NOLINTBEGIN(bugprone-macro-parentheses): a member's name can't be in parentheses
-#define CONNECTION_READERS(type, field)                                                            \
-    FLAG_TEXT(read_server, type, field.server)                                                     \
-    FLAG_TEXT(read_token_file, type, field.token_file)                                             \
-    FLAG_TEXT(read_ca_file, type, field.ca_file)
-// NOLINTEND(bugprone-macro-parentheses)
-
-// clang-format off
-#define CONNECTION_FLAGS \
-    {"server", 0, "a URL, such as http://127.0.0.1:4040", read_server}, \
-    {"token-file", 0, "a file that holds the token", read_token_file}, \
-    {"ca-file", 0, "a file of certificates in PEM", read_ca_file}
-// clang-format on
+struct flag_group connection_flags(struct connection_arguments *arguments);
 
 #define CONNECTION_HELP                                                                            \
     "  --server URL             such as http://127.0.0.1:4040\n"                                   \

@@ -1,8 +1,26 @@
 #include "cli/common/inputs.h"
 
+#include "cli/common/output.h"
 #include "cli/common/progress_bar.h"
 #include "formats/formats.h"
 #include "symbols/local_namer.h"
+
+bool inputs_check(const word_list *files, const word_list *more, const char *output,
+                  struct error *error)
+{
+    size_t count = files->count + (more != NULL ? more->count : 0);
+    size_t dashes = 0;
+    for (size_t index = 0; index < count; index++) {
+        const char *path =
+            index < files->count ? files->items[index] : more->items[index - files->count];
+        dashes += strcmp(path, "-") == 0;
+        if (!output_spares(output, path, error)) {
+            return false;
+        }
+    }
+    return dashes <= 1 || error_set(error, "Save one of the inputs to a file, and name that.",
+                                    "standard input ('-') can be read only once");
+}
 
 bool inputs_read(struct profile *profile, const word_list *files, const word_list *spans,
                  struct error *error)

@@ -5,6 +5,13 @@
 #include "profile/profile.h"
 #include "query/sums.h"
 
+#define WANTS_SPANS "a file of spans, an access log or CSV"
+
+// Refuses a call that reads standard input twice, or whose output would replace an input. `more`
+// and `output` may be NULL.
+bool inputs_check(const word_list *files, const word_list *more, const char *output,
+                  struct error *error);
+
 // Their timelines and spans. `spans` may be NULL.
 bool inputs_read(struct profile *profile, const word_list *files, const word_list *spans,
                  struct error *error);

@@ -7,7 +7,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-bool output_is_input(const char *path, const char *input)
+static bool output_is_input(const char *path, const char *input)
 {
     struct stat written;
     struct stat source;
@@ -15,6 +15,18 @@ bool output_is_input(const char *path, const char *input)
     failed |= strcmp(path, "-") == 0 ? fstat(STDOUT_FILENO, &written) : stat(path, &written);
     return failed == 0 && S_ISREG(written.st_mode) && written.st_dev == source.st_dev &&
            written.st_ino == source.st_ino;
+}
+
+bool output_spares(const char *path, const char *input, struct error *error)
+{
+    if (path == NULL || input == NULL) {
+        return true;
+    }
+    // An input may not exist yet, as when the service that `verify` runs is to write it.
+    bool has_same_name = strcmp(path, input) == 0 && strcmp(path, "-") != 0;
+    return (!has_same_name && !output_is_input(path, input)) ||
+           error_set(error, "Give -o another name.",
+                     "%s is an input, and the output would replace it", input);
 }
 
 // The file that a link leads to, or else the path as it is. Release it with free().
@@ -48,8 +60,8 @@ bool output_check(const char *path, struct error *error)
     }
     // A rename would replace a device or a pipe, not write to it.
     if (exists && !S_ISREG(status.st_mode)) {
-        return error_set(error, "Give -o a file's name, such as report.html.",
-                         "can't write %s: it isn't a regular file", path);
+        return error_set(error, "Give -o a file's name.", "can't write %s: it isn't a regular file",
+                         path);
     }
     char *target = path_resolve(path);
     char *folder = path_beside(target, ".");

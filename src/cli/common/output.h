@@ -6,8 +6,8 @@
 
 #include "base/error.h"
 
-// Whether writing to `path` would replace the input, under any name. An input may be "-".
-bool output_is_input(const char *path, const char *input);
+// Fails if writing to `path` would replace the input, under any name. Either may be NULL or "-".
+bool output_spares(const char *path, const char *input, struct error *error);
 
 // Fails if output_write() is bound to, so that a caller can find out before the long work.
 bool output_check(const char *path, struct error *error);

@@ -1,7 +1,6 @@
 #include "cli/common/progress_bar.h"
 
-#include <time.h>
-
+#include "base/calendar.h"
 #include "base/units.h"
 #include "cli/common/console.h"
 #include "report/text/escape.h"
@@ -13,17 +12,10 @@
 #define BAR_COLUMNS (BAR_CELLS + 9) // with brackets, percentage and a spare column
 #define WIPE_LINE "\r\x1b[K"
 
-static int64_t monotonic_now(void)
-{
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return now.tv_sec * SECOND + now.tv_nsec;
-}
-
 static void progress_bar_draw(void *context, const char *stage, double done)
 {
     struct progress_bar *bar = context;
-    int64_t now = monotonic_now();
+    int64_t now = calendar_monotonic();
     if (now < bar->next_draw) {
         return;
     }
@@ -51,7 +43,7 @@ static void progress_bar_draw(void *context, const char *stage, double done)
 
 void progress_bar_start(struct progress_bar *bar)
 {
-    *bar = (struct progress_bar){.next_draw = monotonic_now() + FIRST_DRAW};
+    *bar = (struct progress_bar){.next_draw = calendar_monotonic() + FIRST_DRAW};
     if (console_is_interactive(stderr)) {
         bar->progress = (struct progress){.report = progress_bar_draw, .context = bar};
     }

@@ -3,6 +3,8 @@
 #include <errno.h>
 #include <string.h>
 
+#include "base/text.h"
+
 #define FILE_SIZE_LIMIT ((size_t)256 * 1024)
 
 bool secret_file_read(const char *flag, const char *path, char **bytes, size_t *size,
@@ -21,4 +23,40 @@ bool secret_file_read(const char *flag, const char *path, char **bytes, size_t *
                          "can't read %s: %s", flag, strerror(fault != 0 ? fault : EFBIG));
     }
     return true;
+}
+
+static bool is_one_line(struct text text)
+{
+    for (size_t index = 0; index < text.size; index++) {
+        if ((uint8_t)text.start[index] < ' ') {
+            return false;
+        }
+    }
+    return true;
+}
+
+bool secret_read_line(const char *noun, const char *flag, const char *path, const char *variable,
+                      char **line, struct error *error)
+{
+    const char *value = getenv(variable);
+    struct text text = text_of(value != NULL ? value : "");
+    *line = NULL;
+    if (path == NULL && text.size == 0) {
+        return true;
+    }
+    char *bytes = NULL;
+    bool good = path == NULL || secret_file_read(flag, path, &bytes, &text.size, error);
+    if (good) {
+        text.start = path != NULL ? bytes : text.start;
+        text_take(&text, "\ufeff");
+        text = text_trim(text);
+        *line = memory_format("%.*s", (int)text.size, text.start);
+        const char *origin = path != NULL ? path : variable;
+        const char *remedy = "Put it there on one line, in UTF-8, with nothing else.";
+        good = (text.size > 0 || error_set(error, remedy, "%s is empty", origin)) &&
+               (is_one_line(text) ||
+                error_set(error, remedy, "%s holds more than a %s", origin, noun));
+    }
+    free(bytes);
+    return good;
 }

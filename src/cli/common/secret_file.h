@@ -1,3 +1,4 @@
+// Tokens, passwords and keys, which come from files or the environment, never from a flag.
 #pragma once
 
 #include "base/error.h"
@@ -6,3 +7,8 @@
 // itself. A NUL follows the bytes. Free them whatever the result.
 bool secret_file_read(const char *flag, const char *path, char **bytes, size_t *size,
                       struct error *error);
+
+// A "token" or a "password": one line, from the file if `path` isn't NULL, and else from the
+// variable. It is NULL if that isn't set, or is empty. Free it whatever the result.
+bool secret_read_line(const char *noun, const char *flag, const char *path, const char *variable,
+                      char **line, struct error *error);

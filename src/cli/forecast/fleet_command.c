@@ -1,6 +1,5 @@
 // corecast fleet: every service on a server, by what it could save.
 #include "cli/command.h"
-#include "cli/common/connection.h"
 #include "cli/common/console.h"
 #include "cli/common/progress_bar.h"
 #include "options/forecast_flags.h"
@@ -23,83 +22,56 @@ static const char help[] =
     "  --price PRICE            of one core for one hour\n"
     "\n"
     "Output:\n"
-    "  --usage-only             usage and present sizes at once, with no forecasts\n"
-    "  --json                   print one JSON document instead of a table\n"
-    "  --csv                    print CSV instead of a table\n"
+    "  --usage-only             usage and present sizes at once, with no forecasts\n" JSON_HELP
+    "  --csv                    print CSV instead of text\n"
     "\n"
     "Example:\n"
     "  corecast fleet --server http://127.0.0.1:4040 --from now-7d --price 0.04\n";
 
 struct fleet_arguments {
     struct forecast_flags flags;
-    struct connection_arguments connection;
     bool usage_only;
-    bool json;
     bool csv;
-    bool help;
+    const struct command_line *line;
 };
 
-CONNECTION_READERS(struct fleet_arguments, connection)
 FLAG_SWITCH(read_usage_only, struct fleet_arguments, usage_only)
-FLAG_SWITCH(read_json, struct fleet_arguments, json)
 FLAG_SWITCH(read_csv, struct fleet_arguments, csv)
-FLAG_SWITCH(read_help, struct fleet_arguments, help)
 
 static const struct flag flags[] = {
-    CONNECTION_FLAGS,
     {"usage-only", 0, NULL, read_usage_only},
-    {"json", 0, NULL, read_json},
     {"csv", 0, NULL, read_csv},
-    {"help", 'h', NULL, read_help},
 };
 
-static bool arguments_check(struct fleet_arguments *arguments, const word_list *operands,
+static bool arguments_parse(struct fleet_arguments *arguments, struct command_line *line,
                             struct error *error)
 {
-    if (operands->count > 0) {
-        return error_set(error,
-                         "Pick services with --select, or send files with 'corecast upload'.",
-                         "the fleet is read from a server, so '%s' has no use", operands->items[0]);
-    }
-    if (arguments->connection.server == NULL) {
-        return error_set(error, "Give --server, such as --server http://127.0.0.1:4040.",
-                         "there is no server to ask");
-    }
-    if (arguments->json && arguments->csv) {
-        return error_set(error, "Give one of them.", "--json and --csv don't go together");
-    }
-    return forecast_flags_finish(&arguments->flags, true, error);
-}
-
-static bool arguments_parse(struct fleet_arguments *arguments, int count, char **words,
-                            struct error *error)
-{
-    flag_list table = forecast_flags_table(FLAGS_OF_FLEET, flags, COUNT_OF(flags));
-    word_list operands = {0};
-    bool good = flags_parse(table.items, table.count, count, words, arguments, &operands, error) &&
-                (arguments->help || arguments_check(arguments, &operands, error));
-    ARRAY_FREE(operands);
-    ARRAY_FREE(table);
-    return good;
+    const char *remedy = "Pick services with --select, or send files with 'corecast upload'.";
+    command_line_add(line, forecast_flags_group(FLAGS_OF_FLEET, &arguments->flags));
+    return command_line_parse(line, FLAG_GROUP(flags, arguments), error) &&
+           command_line_refuse_operands(line, remedy, error) &&
+           command_line_need_server(line, error) &&
+           (!line->json || !arguments->csv ||
+            error_set(error, "Give one of --json and --csv.", "only one form can be printed")) &&
+           forecast_flags_finish(&arguments->flags, true, error);
 }
 
 static bool fleet_show(const struct fleet *fleet, const struct fleet_arguments *arguments,
                        struct error *error)
 {
-    if (arguments->json) {
+    if (arguments->line->json) {
         report_fleet_json(stdout, fleet);
     } else if (arguments->csv) {
         report_fleet_csv(stdout, fleet);
     } else {
-        struct terminal terminal = {console_columns(stdout), console_has_colour(stdout)};
-        report_fleet_terminal(stdout, fleet, &terminal);
+        report_fleet_terminal(stdout, fleet, &arguments->line->terminal);
     }
     return console_flush(error);
 }
 
 static bool fleet_ask(const struct fleet_arguments *arguments, struct error *error)
 {
-    struct store *store = connection_open_store(&arguments->connection, error);
+    struct store *store = connection_open_store(&arguments->line->connection, error);
     if (store == NULL) {
         return false;
     }
@@ -118,20 +90,12 @@ static bool fleet_ask(const struct fleet_arguments *arguments, struct error *err
     return good;
 }
 
-static enum status fleet_command_run(int count, char **words)
+static enum status fleet_command_run(struct command_line *line, struct error *error)
 {
-    struct error error;
-    struct fleet_arguments arguments = {0};
-    enum status status = STATUS_SUCCESS;
-    if (!arguments_parse(&arguments, count, words, &error)) {
-        status = STATUS_WRONG_CALL;
-    } else if (arguments.help) {
-        fputs(help, stdout);
-    } else if (!fleet_ask(&arguments, &error)) {
-        status = STATUS_FAILED;
-    }
-    if (status != STATUS_SUCCESS) {
-        console_error(&error);
+    struct fleet_arguments arguments = {.line = line};
+    enum status status = STATUS_WRONG_CALL;
+    if (arguments_parse(&arguments, line, error)) {
+        status = status_of(fleet_ask(&arguments, error));
     }
     forecast_flags_free(&arguments.flags);
     return status;
@@ -141,5 +105,6 @@ const struct command fleet_command = {
     .name = "fleet",
     .summary = "Rank a server's services by what they could save",
     .help = help,
+    .takes = TAKES_JSON | TAKES_SERVER,
     .run = fleet_command_run,
 };

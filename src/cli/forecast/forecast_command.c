@@ -26,7 +26,7 @@ static const char help[] =
     "  --spans FILE             requests from the same time: OTLP, Jaeger or Zipkin spans,\n"
     "                           an nginx or Envoy access log, or CSV; may be repeated\n"
     "  --service NAME           the service.name whose spans to use\n"
-    "  --pid PID,...            keep only these processes and those they forked\n"
+    "  -p, --pid PID,...        keep only these processes and those they forked\n"
     "  --recorded-quota CORES   the quota in force while recording\n"
     "  --recorded-cpus N        the CPUs that it could run on, where the file doesn't say\n"
     "\n"
@@ -49,9 +49,8 @@ static const char help[] =
     "                           today's CPU utilisation target\n"
     "\n"
     "Output:\n"
-    "  -o, --output FILE.html   also write a self-contained report\n"
-    "  --json                   print one JSON document instead of text\n"
-    "  --window DURATION        the length of one histogram (default: 60 seconds)\n"
+    "  -o, --output FILE.html   also write a self-contained report\n" JSON_HELP
+    "  --window DURATION        the length of one histogram (default: 60s)\n"
     "  --aggregate HOW          combine windows by sum (default), mean or median\n"
     "\n"
     "Example:\n"
@@ -60,7 +59,7 @@ static const char help[] =
 static bool evidence_read(struct profile *profile, const struct forecast_arguments *arguments,
                           struct error *error)
 {
-    if (!inputs_read(profile, &arguments->recordings, &arguments->spans, error) ||
+    if (!inputs_read(profile, &arguments->line->operands, &arguments->spans, error) ||
         !profile_check_timed(profile, error)) {
         return false;
     }
@@ -81,18 +80,17 @@ static bool forecast_show(const struct forecast *forecast,
     if (output != NULL && !output_write(output, page_write, forecast, error)) {
         return false;
     }
-    if (arguments->json) {
+    if (arguments->line->json) {
         report_forecast_json(stdout, forecast);
     } else {
-        struct terminal terminal = {console_columns(stdout), console_has_colour(stdout)};
-        report_forecast_terminal(stdout, forecast, &terminal);
+        report_forecast_terminal(stdout, forecast, &arguments->line->terminal);
     }
     if (!console_flush(error)) {
         return false;
     }
     console_warnings(&forecast->warnings);
     if (output != NULL) {
-        console_note("report:", output);
+        console_note("wrote:", output);
     }
     return true;
 }
@@ -101,7 +99,7 @@ static bool forecast_range(const struct forecast_arguments *arguments, struct er
 {
     struct profile *spans = NULL;
     struct store *store = inputs_read_spans(&spans, &arguments->spans, error)
-                              ? connection_open_store(&arguments->connection, error)
+                              ? connection_open_store(&arguments->line->connection, error)
                               : NULL;
     if (store == NULL) {
         profile_free(spans);
@@ -148,24 +146,16 @@ static bool forecast_make(const struct forecast_arguments *arguments, struct err
     if (arguments->output != NULL && !output_check(arguments->output, error)) {
         return false;
     }
-    return arguments->connection.server != NULL ? forecast_range(arguments, error)
-                                                : forecast_files(arguments, error);
+    return arguments->line->connection.server != NULL ? forecast_range(arguments, error)
+                                                      : forecast_files(arguments, error);
 }
 
-static enum status forecast_command_run(int count, char **words)
+static enum status forecast_command_run(struct command_line *line, struct error *error)
 {
-    struct error error;
     struct forecast_arguments arguments;
-    enum status status = STATUS_SUCCESS;
-    if (!forecast_arguments_parse(&arguments, count, words, &error)) {
-        status = STATUS_WRONG_CALL;
-    } else if (arguments.help) {
-        fputs(help, stdout);
-    } else if (!forecast_make(&arguments, &error)) {
-        status = STATUS_FAILED;
-    }
-    if (status != STATUS_SUCCESS) {
-        console_error(&error);
+    enum status status = STATUS_WRONG_CALL;
+    if (forecast_arguments_parse(&arguments, line, error)) {
+        status = status_of(forecast_make(&arguments, error));
     }
     forecast_arguments_free(&arguments);
     return status;
@@ -175,5 +165,6 @@ const struct command forecast_command = {
     .name = "forecast",
     .summary = "Forecast latency under a CPU limit, and advise a size",
     .help = help,
+    .takes = TAKES_JSON | TAKES_SERVER,
     .run = forecast_command_run,
 };

@@ -1,94 +1,34 @@
 #include "cli/forecast/verify_arguments.h"
 
-#include <string.h>
-
-#include "base/units.h"
-#include "cli/common/output.h"
-#include "forecast/options.h"
+#include "cli/common/inputs.h"
 
 #define DEFAULT_SETTLE (5 * SECOND)
 
-static struct verify_arguments *arguments_of(void *target)
-{
-    return target;
-}
-
-static bool read_cores(void *target, const char *value)
-{
-    double *cores = &arguments_of(target)->cores;
-    return units_parse_cores(value, cores) && *cores >= FORECAST_LEAST_CORES &&
-           *cores <= FORECAST_MOST_CORES;
-}
-
-static bool read_spans(void *target, const char *value)
-{
-    ARRAY_PUSH(arguments_of(target)->spans, value);
-    return value[0] != '\0';
-}
-
-static bool read_service(void *target, const char *value)
-{
-    arguments_of(target)->service_name = value;
-    return value[0] != '\0';
-}
-
-static bool read_load(void *target, const char *value)
-{
-    arguments_of(target)->load = value;
-    return value[0] != '\0';
-}
-
-static bool read_otlp(void *target, const char *value)
-{
-    arguments_of(target)->otlp = value;
-    return value[0] != '\0';
-}
-
-static bool read_settle(void *target, const char *value)
-{
-    int64_t *settle = &arguments_of(target)->settle;
-    return units_parse_duration(value, SECOND, settle) && *settle > 0;
-}
-
-static bool read_output(void *target, const char *value)
-{
-    arguments_of(target)->output = value;
-    return value[0] != '\0' && strcmp(value, "-") != 0;
-}
-
-CONNECTION_READERS(struct verify_arguments, connection)
-FLAG_SWITCH(read_json, struct verify_arguments, json)
-FLAG_SWITCH(read_help, struct verify_arguments, help)
+FLAG_VALUE(read_cores, struct verify_arguments, cores, flag_parse_cores)
+FLAG_LIST(read_spans, struct verify_arguments, spans)
+FLAG_TEXT(read_service, struct verify_arguments, service_name)
+FLAG_TEXT(read_load, struct verify_arguments, load)
+FLAG_TEXT(read_otlp, struct verify_arguments, otlp)
+FLAG_VALUE(read_settle, struct verify_arguments, settle, flag_parse_duration, 1, INT64_MAX)
+FLAG_VALUE(read_output, struct verify_arguments, output, flag_parse_output)
 
 static const struct flag flags[] = {
     {"cores", 0, "one of the forecast's sizes, such as 0.5 or 500m", read_cores},
-    {"spans", 0, "a file of spans, an access log or CSV", read_spans},
+    {"spans", 0, WANTS_SPANS, read_spans},
     {"service", 0, "the service.name of the spans to use", read_service},
     {"load", 0, "a shell command that sends the load, in quotes", read_load},
-    {"otlp", 0, "an address, such as 127.0.0.1:4318", read_otlp},
-    {"settle", 0, "a duration, such as 30 or 500ms", read_settle},
+    {"otlp", 0, "an address to listen on, such as 127.0.0.1:4318", read_otlp},
+    {"settle", 0, "a duration, such as 30s or 500ms", read_settle},
     {"output", 'o', "a file's name, such as after.corecast", read_output},
-    CONNECTION_FLAGS,
-    {"json", 0, NULL, read_json},
-    {"help", 'h', NULL, read_help},
 };
-
-static size_t stdin_uses(const word_list *paths)
-{
-    size_t uses = 0;
-    ARRAY_EACH (path, *paths) {
-        uses += strcmp(*path, "-") == 0;
-    }
-    return uses;
-}
 
 static bool comparison_check(const struct verify_arguments *arguments, struct error *error)
 {
-    if (arguments->service != NULL) {
+    if (arguments->line->program != NULL) {
         return error_set(error, "Add --load 'COMMAND', which sends the service its requests.",
                          "there is a service to run, but no load");
     }
-    if (arguments->recordings.count == 0 && arguments->connection.server == NULL) {
+    if (arguments->recordings.count == 0 && arguments->line->connection.server == NULL) {
         return error_set(error,
                          "Name a recording made under the new limit, or run the service with "
                          "--load 'COMMAND' -- SERVICE...",
@@ -103,7 +43,7 @@ static bool comparison_check(const struct verify_arguments *arguments, struct er
 
 static bool trial_check(const struct verify_arguments *arguments, struct error *error)
 {
-    if (arguments->service == NULL) {
+    if (arguments->line->program == NULL) {
         return error_set(error, "End the command line with -- and the service's command.",
                          "there is a load, but no service to run");
     }
@@ -112,44 +52,30 @@ static bool trial_check(const struct verify_arguments *arguments, struct error *
                          "--load makes its own recording, so '%s' has no use",
                          arguments->recordings.items[0]);
     }
-    const char *output = arguments->output;
-    bool replaces = output != NULL && output_is_input(output, arguments->forecast);
-    ARRAY_EACH (path, arguments->spans) {
-        replaces |=
-            output != NULL && (output_is_input(output, *path) || strcmp(output, *path) == 0);
-    }
-    return !replaces || error_set(error, "Give -o another name, such as after.corecast.",
-                                  "%s is an input, and the recording would replace it", output);
+    return true;
 }
 
-bool verify_arguments_parse(struct verify_arguments *arguments, int count, char **words,
+bool verify_arguments_parse(struct verify_arguments *arguments, struct command_line *line,
                             struct error *error)
 {
-    *arguments = (struct verify_arguments){0};
-    int own = flags_count_own(count, words);
-    arguments->service = own + 1 < count ? words + own + 1 : NULL;
-    word_list *operands = &arguments->recordings;
-    flag_list table = forecast_flags_table(FLAGS_OF_RANGE, flags, COUNT_OF(flags));
-    bool parsed = flags_parse(table.items, table.count, own, words, arguments, operands, error);
-    ARRAY_FREE(table);
-    if (!parsed || arguments->help) {
-        return parsed;
-    }
-    if (operands->count == 0) {
-        return error_set(error, "Name the file that `corecast forecast --json > FILE` wrote.",
-                         "there is no forecast to verify");
-    }
-    if (stdin_uses(operands) + stdin_uses(&arguments->spans) > 1) {
-        return error_set(error, "Save one of the inputs to a file, and name that.",
-                         "standard input ('-') can be read only once");
-    }
-    arguments->forecast = operands->items[0];
-    memmove(operands->items, operands->items + 1, --operands->count * sizeof *operands->items);
-    bool has_server = arguments->connection.server != NULL;
-    if (!forecast_flags_finish(&arguments->range, has_server, error)) {
+    *arguments = (struct verify_arguments){.line = line};
+    command_line_add(line, forecast_flags_group(FLAGS_OF_RANGE, &arguments->range));
+    if (!command_line_parse(line, FLAG_GROUP(flags, arguments), error)) {
         return false;
     }
-    if (has_server && (operands->count > 0 || arguments->load != NULL)) {
+    const word_list *operands = &line->operands;
+    if (operands->count == 0) {
+        return error_set(error, "Name the file that 'corecast forecast --json > FILE' wrote.",
+                         "there is no forecast to verify");
+    }
+    arguments->forecast = operands->items[0];
+    arguments->recordings = (word_list){.items = operands->items + 1, .count = operands->count - 1};
+    bool has_server = arguments->line->connection.server != NULL;
+    if (!inputs_check(operands, &arguments->spans, arguments->output, error) ||
+        !forecast_flags_finish(&arguments->range, has_server, error)) {
+        return false;
+    }
+    if (has_server && (arguments->recordings.count > 0 || arguments->load != NULL)) {
         return error_set(error, "Leave out the recordings and --load, or leave out --server.",
                          "with --server, the forecast is held to what the server has");
     }
@@ -162,7 +88,6 @@ bool verify_arguments_parse(struct verify_arguments *arguments, int count, char 
 
 void verify_arguments_free(struct verify_arguments *arguments)
 {
-    ARRAY_FREE(arguments->recordings);
     ARRAY_FREE(arguments->spans);
     forecast_flags_free(&arguments->range);
 }

@@ -32,9 +32,7 @@ static const char help[] =
     "  --spans FILE             requests from the same time: OTLP, Jaeger or Zipkin spans,\n"
     "                           an nginx or Envoy access log, or CSV; may be repeated.\n"
     "                           With --load, it is read once the service has ended\n"
-    "  --service NAME           the service.name whose spans to use\n"
-    "  --json                   print one JSON document instead of text\n"
-    "\n"
+    "  --service NAME           the service.name whose spans to use\n" JSON_HELP "\n"
     "To compare with a server's busiest windows at the range's last size:\n" CONNECTION_HELP
         FORECAST_RANGE_HELP "\n"
     "To run the service:\n"
@@ -42,7 +40,7 @@ static const char help[] =
     "  --otlp ADDRESS           receive spans here. Service and load find it in\n"
     "                           OTEL_EXPORTER_OTLP_ENDPOINT (default, without --spans:\n"
     "                           127.0.0.1:4318, or a free port if that is taken)\n"
-    "  --settle DURATION        the longest wait for it to listen on a port (default: 5)\n"
+    "  --settle DURATION        the longest wait for it to listen on a port (default: 5s)\n"
     "  -o, --output FILE        keep the recording\n"
     "\n"
     "Example:\n"
@@ -54,7 +52,7 @@ static bool spans_check(const struct profile *profile, const struct verify_argum
                         struct error *error)
 {
     const char *remedy =
-        arguments->connection.server != NULL
+        arguments->line->connection.server != NULL
             ? "Send the service's spans to the server's /v1/traces."
         : arguments->load != NULL
             ? "Check that the load reaches the service, and that the service exports its spans to "
@@ -103,15 +101,15 @@ static struct forecast *measure(const struct profile *profile, const struct clai
 }
 
 static enum status verdict_give(const struct claim *claim, const struct forecast *measurement,
-                                bool limit_known, bool json, struct error *error)
+                                bool limit_known, const struct command_line *line,
+                                struct error *error)
 {
     struct verification verification;
     bool good = verification_make(&verification, claim, measurement, limit_known, error);
-    if (good && json) {
+    if (good && line->json) {
         report_verification_json(stdout, &verification);
     } else if (good) {
-        struct terminal terminal = {console_columns(stdout), console_has_colour(stdout)};
-        report_verification_terminal(stdout, &verification, &terminal);
+        report_verification_terminal(stdout, &verification, &line->terminal);
     }
     good = good && console_flush(error);
     console_warnings(&verification.warnings);
@@ -124,7 +122,7 @@ static enum status verdict_give(const struct claim *claim, const struct forecast
 static bool range_read(const struct verify_arguments *arguments, struct profile **profile,
                        struct error *error)
 {
-    struct store *store = connection_open_store(&arguments->connection, error);
+    struct store *store = connection_open_store(&arguments->line->connection, error);
     struct range_forecast work = {0};
     struct profile *spans = NULL;
     bool good = store != NULL && inputs_read_spans(&spans, &arguments->spans, error);
@@ -153,7 +151,7 @@ static bool range_read(const struct verify_arguments *arguments, struct profile 
 static bool evidence_read(const struct verify_arguments *arguments, const struct claim *claim,
                           struct profile **profile, struct error *error)
 {
-    if (arguments->connection.server != NULL) {
+    if (arguments->line->connection.server != NULL) {
         return range_read(arguments, profile, error);
     }
     return (arguments->load == NULL || verify_trial_run(arguments, claim, *profile, error)) &&
@@ -173,7 +171,7 @@ static enum status verify(const struct verify_arguments *arguments, struct error
     }
     enum status status = STATUS_FAILED;
     if (measurement != NULL) {
-        status = verdict_give(&claim, measurement, carries_limit(profile), arguments->json, error);
+        status = verdict_give(&claim, measurement, carries_limit(profile), arguments->line, error);
     } else {
         console_warnings(&profile->warnings); // they may explain the failure
     }
@@ -183,20 +181,12 @@ static enum status verify(const struct verify_arguments *arguments, struct error
     return status;
 }
 
-static enum status verify_command_run(int count, char **words)
+static enum status verify_command_run(struct command_line *line, struct error *error)
 {
-    struct error error;
     struct verify_arguments arguments;
-    enum status status = STATUS_SUCCESS;
-    if (!verify_arguments_parse(&arguments, count, words, &error)) {
-        status = STATUS_WRONG_CALL;
-    } else if (arguments.help) {
-        fputs(help, stdout);
-    } else {
-        status = verify(&arguments, &error);
-    }
-    if (status == STATUS_WRONG_CALL || status == STATUS_FAILED) {
-        console_error(&error);
+    enum status status = STATUS_WRONG_CALL;
+    if (verify_arguments_parse(&arguments, line, error)) {
+        status = verify(&arguments, error);
     }
     verify_arguments_free(&arguments);
     return status;
@@ -206,5 +196,6 @@ const struct command verify_command = {
     .name = "verify",
     .summary = "Check a forecast against a real run under the limit",
     .help = help,
+    .takes = TAKES_JSON | TAKES_SERVER | TAKES_PROGRAM,
     .run = verify_command_run,
 };

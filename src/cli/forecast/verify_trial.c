@@ -3,9 +3,9 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <string.h>
-#include <time.h>
 #include <unistd.h>
 
+#include "base/calendar.h"
 #include "base/input.h"
 #include "cli/common/console.h"
 #include "formats/corecast/writer.h"
@@ -161,9 +161,7 @@ static struct span_receiver *receiver_start(const char *address, struct tape *ta
 
 static bool last_spans_await(struct span_receiver *receiver, struct error *error)
 {
-    struct timespec now;
-    clock_gettime(CLOCK_REALTIME, &now);
-    int64_t end = now.tv_sec * SECOND + now.tv_nsec;
+    int64_t end = calendar_now();
     bool complete = receiver == NULL;
     while (!complete && interrupted == 0) {
         complete = span_receiver_wait(receiver, end, 100 * MILLISECOND);
@@ -195,7 +193,7 @@ bool verify_trial_run(const struct verify_arguments *arguments, const struct cla
     signals_catch(previous);
     struct tape tape = {.descriptor = -1};
     const struct trial_options options = {
-        .service = arguments->service,
+        .service = arguments->line->program,
         .load = arguments->load,
         .cores = claim->cores,
         .cpuset = claim->limit_kind == LIMIT_CPUSET,

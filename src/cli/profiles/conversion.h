@@ -1,7 +1,7 @@
 // The work of corecast convert, once its arguments are known.
 #pragma once
 
-#include "cli/common/connection.h"
+#include "cli/common/command_line.h"
 #include "formats/writer.h"
 #include "options/profile_flags.h"
 #include "profile/profile.h"
@@ -9,15 +9,13 @@
 
 struct convert_arguments {
     struct profile_arguments profile;
-    word_list paths;
     word_list spans;
-    struct connection_arguments connection;
     const char *output;
     const char *format;
     const struct format_writer *writer; // NULL for .corecast
+    const char *misplaced_format;       // given to --to
     bool times;
-    bool json;
-    bool help;
+    const struct command_line *line;
 };
 
 // Each reads the files, or the excerpt if there is one, writes the output, and fills in the result.

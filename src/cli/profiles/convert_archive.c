@@ -76,7 +76,7 @@ static bool add_selected(struct archive *archive, struct profile *profile,
     struct sieve_account account;
     bool good =
         (excerpt != NULL ? excerpt_stream(excerpt, excerpt->scope.read.range, request, &sink, error)
-                         : inputs_stream(profile, &arguments->paths, &sink, error)) &&
+                         : inputs_stream(profile, &arguments->line->operands, &sink, error)) &&
         sieve_finish(sieve, &account, &profile->warnings, error) && archive_commit(archive, error);
     if (good && (excerpt != NULL || account.met_recording)) {
         notes_add(&result->losses, "any scheduler events, cgroup readings and spans of the "
@@ -157,7 +157,7 @@ bool convert_archive(struct profile *profile, const struct convert_arguments *ar
     struct text bytes;
     bool good = excerpt != NULL || is_selective(&arguments->profile.selection)
                     ? add_selected(archive, profile, arguments, excerpt, result, error)
-                    : add_whole(archive, profile, &arguments->paths, error);
+                    : add_whole(archive, profile, &arguments->line->operands, error);
     good = good && archive_finish(archive, &bytes, error) &&
            list_types(profile, bytes, result, error) &&
            output_send(arguments->output, write_bytes, &bytes, &result->bytes, error);

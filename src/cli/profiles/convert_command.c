@@ -1,7 +1,7 @@
 // corecast convert: writes profiles in another format.
 #include "cli/command.h"
 #include "cli/common/console.h"
-#include "cli/common/operands.h"
+#include "cli/common/inputs.h"
 #include "cli/common/output.h"
 #include "cli/profiles/conversion.h"
 #include "cli/profiles/origin.h"
@@ -50,43 +50,43 @@ static void aim_at(struct convert_arguments *arguments, const struct target *tar
     arguments->writer = target->writer;
 }
 
-static bool read_format(void *arguments, const char *value)
+static const struct target *target_find(const char *name)
 {
     for (size_t index = 0; index < COUNT_OF(TARGETS); index++) {
-        if (strcmp(value, TARGETS[index].name) == 0) {
-            aim_at(arguments, &TARGETS[index]);
-            return true;
+        if (strcmp(name, TARGETS[index].name) == 0) {
+            return &TARGETS[index];
         }
     }
-    return false;
+    return NULL;
 }
 
-static bool read_output(void *target, const char *value)
+static bool read_format(void *arguments, const char *value)
 {
-    ((struct convert_arguments *)target)->output = value;
-    return value[0] != '\0';
+    const struct target *target = target_find(value);
+    if (target != NULL) {
+        aim_at(arguments, target);
+    }
+    return target != NULL;
 }
 
-static bool read_spans(void *target, const char *value)
+// Other converters name the format with --to. check_call() says what this one wants.
+static bool read_to(void *arguments, const char *value)
 {
-    ARRAY_PUSH(((struct convert_arguments *)target)->spans, value);
+    if (target_find(value) == NULL) {
+        return profile_flag_to(arguments, value);
+    }
+    ((struct convert_arguments *)arguments)->misplaced_format = value;
     return true;
 }
 
-CONNECTION_READERS(struct convert_arguments, connection)
+FLAG_TEXT(read_output, struct convert_arguments, output)
+FLAG_LIST(read_spans, struct convert_arguments, spans)
 FLAG_SWITCH(read_times, struct convert_arguments, times)
-FLAG_SWITCH(read_json, struct convert_arguments, json)
-FLAG_SWITCH(read_help, struct convert_arguments, help)
 
 static const struct flag flags[] = {
-    SELECTION_FLAGS,
-    CONNECTION_FLAGS,
-    {"format", 0, FORMAT_NAMES, read_format},
-    {"output", 'o', "a file's name, or -", read_output},
-    {"spans", 0, "a file of spans", read_spans},
-    {"times", 0, NULL, read_times},
-    {"json", 0, NULL, read_json},
-    {"help", 'h', NULL, read_help},
+    {"to", 0, WANTS_TIME, read_to},           SELECTION_FLAGS,
+    {"format", 0, FORMAT_NAMES, read_format}, {"output", 'o', "a file's name, or -", read_output},
+    {"spans", 0, WANTS_SPANS, read_spans},    {"times", 0, NULL, read_times},
 };
 
 static bool settle_format(struct convert_arguments *arguments, struct error *error)
@@ -111,40 +111,21 @@ static bool settle_format(struct convert_arguments *arguments, struct error *err
                      "%s can't hold times", arguments->format);
 }
 
-static bool check_inputs(const char *command, const struct convert_arguments *arguments,
-                         struct error *error)
+static bool check_call(struct convert_arguments *arguments, struct error *error)
 {
-    word_list all = {0};
-    ARRAY_EACH (path, arguments->paths) {
-        ARRAY_PUSH(all, *path);
+    if (arguments->misplaced_format != NULL) {
+        char remedy[sizeof error->remedy];
+        snprintf(remedy, sizeof remedy, "Give --format %s.", arguments->misplaced_format);
+        return error_set(error, remedy, "--to takes a time, not a format");
     }
-    ARRAY_EACH (path, arguments->spans) {
-        ARRAY_PUSH(all, *path);
-    }
-    bool good = all.count == 0 || operands_check(command, &all, error);
-    ARRAY_EACH (path, all) {
-        if (good && output_is_input(arguments->output, *path)) {
-            good = error_set(error, "Give -o another name.",
-                             "the output would replace the input %s", *path);
-        }
-    }
-    ARRAY_FREE(all);
-    return good;
-}
-
-static bool check_call(const char *command, struct convert_arguments *arguments,
-                       struct error *error)
-{
-    if (!profile_arguments_check(&arguments->profile, error) ||
-        !origin_check(command, &arguments->paths, &arguments->connection, &arguments->profile,
-                      error)) {
+    if (!origin_check(arguments->line, &arguments->profile, error)) {
         return false;
     }
     if (arguments->output == NULL) {
         return error_set(error, "Give -o FILE, or -o - for standard output.",
                          "there is no file to write");
     }
-    if (arguments->json && output_is_stdout(arguments->output)) {
+    if (arguments->line->json && output_is_stdout(arguments->output)) {
         return error_set(error, "Give -o a file's name, or leave out --json.",
                          "the profile and the JSON document can't share standard output");
     }
@@ -156,7 +137,7 @@ static bool check_call(const char *command, struct convert_arguments *arguments,
         return error_set(error, "Give -o a file's name, or redirect the output.",
                          "%s is binary, and standard output is a terminal", arguments->format);
     }
-    return check_inputs(command, arguments, error);
+    return inputs_check(&arguments->line->operands, &arguments->spans, arguments->output, error);
 }
 
 static bool convert_from(struct profile *profile, const struct convert_arguments *arguments,
@@ -172,7 +153,7 @@ static bool convert_stored(struct profile *profile, const struct convert_argumen
 {
     struct origin origin;
     struct excerpt excerpt = {0};
-    bool good = origin_open(&origin, profile, &arguments->connection, &arguments->profile,
+    bool good = origin_open(&origin, profile, &arguments->line->connection, &arguments->profile,
                             STEP_HOUR, error) &&
                 excerpt_open(&excerpt, &origin.reader, &origin.query, error) &&
                 convert_from(profile, arguments, &excerpt, result, error);
@@ -186,15 +167,15 @@ static bool convert(const struct convert_arguments *arguments, struct error *err
     struct profile *profile = profile_new();
     struct conversion result = {.format = arguments->format, .output = arguments->output};
     bool good = output_check_send(arguments->output, error) &&
-                (arguments->connection.server != NULL
+                (arguments->line->connection.server != NULL
                      ? convert_stored(profile, arguments, &result, error)
                      : convert_from(profile, arguments, NULL, &result, error));
     console_warnings(&profile->warnings);
     char *losses = good ? report_conversion_losses(&result) : NULL;
     if (losses != NULL) {
-        console_note("note", losses);
+        console_note("note:", losses);
     }
-    if (good && arguments->json) {
+    if (good && arguments->line->json) {
         report_conversion_json(stdout, &result, &profile->warnings);
     }
     free(losses);
@@ -204,24 +185,15 @@ static bool convert(const struct convert_arguments *arguments, struct error *err
     return good && console_flush(error);
 }
 
-static enum status convert_command_run(int count, char **words)
+static enum status convert_command_run(struct command_line *line, struct error *error)
 {
-    struct error error;
-    struct convert_arguments arguments = {0};
-    enum status status = STATUS_SUCCESS;
-    if (!flags_parse(flags, COUNT_OF(flags), count, words, &arguments, &arguments.paths, &error) ||
-        (!arguments.help && !check_call(words[0], &arguments, &error))) {
-        status = STATUS_WRONG_CALL;
-    } else if (arguments.help) {
-        fputs(help, stdout);
-    } else if (!convert(&arguments, &error)) {
-        status = STATUS_FAILED;
-    }
-    if (status != STATUS_SUCCESS) {
-        console_error(&error);
+    struct convert_arguments arguments = {.line = line};
+    enum status status = STATUS_WRONG_CALL;
+    if (command_line_parse(line, FLAG_GROUP(flags, &arguments), error) &&
+        check_call(&arguments, error)) {
+        status = status_of(convert(&arguments, error));
     }
     profile_arguments_free(&arguments.profile);
-    ARRAY_FREE(arguments.paths);
     ARRAY_FREE(arguments.spans);
     return status;
 }
@@ -230,5 +202,6 @@ const struct command convert_command = {
     .name = "convert",
     .summary = "Write a profile in another format",
     .help = help,
+    .takes = TAKES_JSON | TAKES_SERVER,
     .run = convert_command_run,
 };

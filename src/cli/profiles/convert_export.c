@@ -19,9 +19,10 @@ bool convert_export(struct profile *profile, const struct convert_arguments *arg
                     const struct excerpt *excerpt, struct conversion *result, struct error *error)
 {
     const struct selection *selection = &arguments->profile.selection;
-    struct files files = {profile, &arguments->paths};
-    struct export_options options = {arguments->writer,          selection,    arguments->times,
-                                     arguments->paths.count > 1, files_stream, &files};
+    struct files files = {profile, &arguments->line->operands};
+    struct export_options options = {arguments->writer, selection,
+                                     arguments->times,  arguments->line->operands.count > 1,
+                                     files_stream,      &files};
     struct export export;
     bool good = excerpt != NULL ? export_excerpt(&export, excerpt, selection->type,
                                                  arguments->writer, arguments->times, result, error)

@@ -1,15 +1,12 @@
 #include "cli/profiles/diff_arguments.h"
 
-#include <strings.h>
-
-#include "base/units.h"
-#include "cli/common/operands.h"
-#include "cli/common/output.h"
+#include "cli/common/inputs.h"
+#include "cli/profiles/graph_file.h"
 #include "cli/profiles/origin.h"
 
 #define WANTS_PATH "a profile, or a folder of them"
 #define WANTS_REQUESTS "a whole number from 1, or a file of spans"
-#define WANTS_DURATION "a length such as 30, 500ms or 5m"
+#define WANTS_DURATION "a duration, such as 30s or 5m"
 
 const char diff_help[] =
     "Say what changed between two profiles, and whether it is more than noise.\n"
@@ -27,7 +24,8 @@ const char diff_help[] =
     "  --compare-to LABEL=VALUE another version, zone or value of any label\n"
     "  --compare-end TIME       a range of the same length that ends then\n"
     "  --compare-weight PERCENT another weight, or all\n"
-    "  --base-from TIME --base-to TIME                any other range\n"
+    "  --base-from TIME, --base-to TIME\n"
+    "                           any other range\n"
     "\n"
     "How to compare:\n"
     "  --mode relative          scale the smaller total up to the larger (the default)\n"
@@ -35,8 +33,10 @@ const char diff_help[] =
     "like)\n"
     "  --mode rate              divide each side by how long it ran\n"
     "  --mode request           divide each side by the requests that it served\n"
-    "  --base-duration D, --new-duration D            where the files don't say\n"
+    "  --base-duration DURATION, --new-duration DURATION\n"
+    "                           how long each ran, where the files don't say\n"
     "  --base-requests N|SPANS, --new-requests N|SPANS\n"
+    "                           how many requests each served, or a file of them\n"
     "  --service NAME           whose requests count, if the spans are of several\n"
     "  --noise PERCENT          how much runs vary, where no spread shows it (default: 1 to 10)\n"
     "\n"
@@ -47,12 +47,14 @@ const char diff_help[] =
     "  --min-share PERCENT      ignore functions with less of the profile (default: 1)\n"
     "\n" SELECTION_HELP "\n" SHAPE_HELP "\n"
     "Output:\n"
-    "  --differences relative|absolute|both           of percentages, or of values\n"
+    "  --differences relative|absolute|both\n"
+    "                           of percentages, or of values\n"
     "  --sort COLUMN            change (the default), name, self, total, stacks, self-diff or\n"
     "                           total-diff\n"
     "  --reverse                turn that order round\n"
     "  --rows N|all             how many functions (default: 20, and all with --json or --csv)\n"
-    "  --json, --markdown, --csv                      print that instead of text\n"
+    "  --json, --markdown, --csv\n"
+    "                           print that instead of text\n"
     "  -o, --output FILE        also draw a flame graph, as .html or .svg\n"
     "  --highlight PATTERN      dim all other frames in it\n"
     "  --max-nodes N            merge its thinnest blocks beyond so many (default: 1000000)\n"
@@ -90,7 +92,7 @@ static bool side_add_requests(struct side_arguments *side, const char *value)
 static bool side_add_duration(struct side_arguments *side, const char *value)
 {
     int64_t duration = 0;
-    bool good = units_parse_duration(value, SECOND, &duration) && duration > 0;
+    bool good = flag_parse_duration(value, 1, INT64_MAX, &duration);
     ARRAY_PUSH(side->durations, duration);
     return good;
 }
@@ -108,31 +110,13 @@ FLAG_OF_SIDE(read_new_requests, DIFF_NEW, side_add_requests)
 FLAG_OF_SIDE(read_base_duration, DIFF_BASE, side_add_duration)
 FLAG_OF_SIDE(read_new_duration, DIFF_NEW, side_add_duration)
 
-static bool read_service(void *target, const char *value)
-{
-    arguments_of(target)->service = value;
-    return true;
-}
-
-static bool read_output(void *target, const char *value)
-{
-    const char *ending = strrchr(value, '.');
-    arguments_of(target)->output = value;
-    arguments_of(target)->draws_svg = ending != NULL && strcasecmp(ending, ".svg") == 0;
-    return arguments_of(target)->draws_svg ||
-           (ending != NULL &&
-            (strcasecmp(ending, ".html") == 0 || strcasecmp(ending, ".htm") == 0));
-}
-
-CONNECTION_READERS(struct diff_arguments, connection)
-FLAG_SWITCH(read_json, struct diff_arguments, json)
+FLAG_TEXT(read_service, struct diff_arguments, service)
+FLAG_VALUE(read_output, struct diff_arguments, output, graph_file_parse)
 FLAG_SWITCH(read_markdown, struct diff_arguments, markdown)
 FLAG_SWITCH(read_csv, struct diff_arguments, csv)
-FLAG_SWITCH(read_help, struct diff_arguments, help)
 
 static const struct flag flags[] = {
     DIFF_FLAGS,
-    CONNECTION_FLAGS,
     {"base", 0, WANTS_PATH, read_base},
     {"new", 0, WANTS_PATH, read_new},
     {"base-duration", 0, WANTS_DURATION, read_base_duration},
@@ -140,11 +124,9 @@ static const struct flag flags[] = {
     {"base-requests", 0, WANTS_REQUESTS, read_base_requests},
     {"new-requests", 0, WANTS_REQUESTS, read_new_requests},
     {"service", 0, "a service's name", read_service},
-    {"json", 0, NULL, read_json},
     {"markdown", 0, NULL, read_markdown},
     {"csv", 0, NULL, read_csv},
-    {"output", 'o', "a file's name that ends in .html or .svg", read_output},
-    {"help", 'h', NULL, read_help},
+    {"output", 'o', WANTS_GRAPH_FILE, read_output},
 };
 
 // An operand stands for each side that no flag gave.
@@ -171,7 +153,7 @@ static bool sides_fill(struct diff_arguments *arguments, const word_list *operan
                      "it isn't clear which side '%s' is on", operands->items[used]);
 }
 
-static bool inputs_check(const struct diff_arguments *arguments, struct error *error)
+static bool sides_check(const struct diff_arguments *arguments, struct error *error)
 {
     word_list inputs = {0};
     for (int side = 0; side < DIFF_SIDES; side++) {
@@ -182,20 +164,9 @@ static bool inputs_check(const struct diff_arguments *arguments, struct error *e
             ARRAY_PUSH(inputs, *path);
         }
     }
-    bool good = operands_check("diff", &inputs, error);
-    ARRAY_EACH (path, inputs) {
-        good = good && diff_output_check(arguments, *path, error);
-    }
+    bool good = inputs_check(&inputs, NULL, arguments->output, error);
     ARRAY_FREE(inputs);
     return good;
-}
-
-bool diff_output_check(const struct diff_arguments *arguments, const char *input,
-                       struct error *error)
-{
-    return arguments->output == NULL || !output_is_input(arguments->output, input) ||
-           error_set(error, "Give -o another name, outside the folders that are compared.",
-                     "%s is an input, and the graph would replace it", arguments->output);
 }
 
 // A divisor that was given, and then not used, would mislead.
@@ -214,25 +185,26 @@ static bool divisors_check(const struct diff_arguments *arguments, struct error 
     return true;
 }
 
-static bool files_check(struct diff_arguments *arguments, const word_list *operands,
-                        struct error *error)
+static bool files_check(struct diff_arguments *arguments, struct error *error)
 {
     if (diff_choices_count_ways(&arguments->choices) > 0) {
         return error_set(error, "Add --server URL, or name BASE as a file.",
                          "the --compare flags, --base-from and --base-to pick from a server");
     }
-    return sides_fill(arguments, operands, error) && inputs_check(arguments, error) &&
-           origin_check("diff", &arguments->sides[DIFF_NEW].paths, &arguments->connection,
-                        &arguments->choices.profile, error);
+    // What origin_check() asks of the operands holds for the files of a side.
+    struct command_line line = *arguments->line;
+    bool good = sides_fill(arguments, &line.operands, error) && sides_check(arguments, error);
+    line.operands = arguments->sides[DIFF_NEW].paths;
+    return good && origin_check(&line, &arguments->choices.profile, error);
 }
 
-static bool server_check(const struct diff_arguments *arguments, const word_list *operands,
-                         struct error *error)
+static bool server_check(const struct diff_arguments *arguments, struct error *error)
 {
+    struct command_line line = *arguments->line;
     for (int index = 0; index < DIFF_SIDES; index++) {
         const struct side_arguments *side = &arguments->sides[index];
         uint64_t number = 0;
-        operands = side->paths.count > 0 ? &side->paths : operands;
+        line.operands = side->paths.count > 0 ? side->paths : line.operands;
         if (side->durations.count > 0 || arguments->service != NULL || side->requests.count > 1 ||
             (side->requests.count == 1 && !diff_whole_number(side->requests.items[0], &number))) {
             return error_set(error, "Leave them out. Requests may be one number for each side.",
@@ -241,30 +213,25 @@ static bool server_check(const struct diff_arguments *arguments, const word_list
     }
     struct range_query query;
     struct comparison_options options;
-    return origin_check("diff", operands, &arguments->connection, &arguments->choices.profile,
-                        error) &&
+    return origin_check(&line, &arguments->choices.profile, error) &&
            profile_arguments_query(&arguments->choices.profile, STEP_HOUR, &query, error) &&
            diff_choices_compare(&arguments->choices, &query, &options, error);
 }
 
-bool diff_arguments_parse(struct diff_arguments *arguments, int count, char **words,
+bool diff_arguments_parse(struct diff_arguments *arguments, struct command_line *line,
                           struct error *error)
 {
-    *arguments = (struct diff_arguments){.choices = DIFF_USUAL_CHOICES};
-    word_list operands = {0};
-    bool good = flags_parse(flags, COUNT_OF(flags), count, words, arguments, &operands, error);
-    if (good && !arguments->help) {
-        good = profile_arguments_check(&arguments->choices.profile, error) &&
-               (arguments->connection.server != NULL ? server_check(arguments, &operands, error)
-                                                     : files_check(arguments, &operands, error)) &&
-               divisors_check(arguments, error) &&
-               (arguments->json + arguments->markdown + arguments->csv <= 1 ||
-                error_set(error, "Give one of --json, --markdown and --csv.",
-                          "only one form can be printed"));
+    *arguments = (struct diff_arguments){.choices = DIFF_USUAL_CHOICES, .line = line};
+    if (!command_line_parse(line, FLAG_GROUP(flags, arguments), error)) {
+        return false;
     }
     arguments->choices.options.merges = arguments->output != NULL;
-    ARRAY_FREE(operands);
-    return good;
+    return (line->connection.server != NULL ? server_check(arguments, error)
+                                            : files_check(arguments, error)) &&
+           divisors_check(arguments, error) &&
+           (line->json + arguments->markdown + arguments->csv <= 1 ||
+            error_set(error, "Give one of --json, --markdown and --csv.",
+                      "only one form can be printed"));
 }
 
 void diff_arguments_free(struct diff_arguments *arguments)

@@ -1,7 +1,7 @@
 // The command line of corecast diff.
 #pragma once
 
-#include "cli/common/connection.h"
+#include "cli/common/command_line.h"
 #include "options/diff_flags.h"
 
 struct side_arguments {
@@ -12,27 +12,20 @@ struct side_arguments {
 
 struct diff_arguments {
     struct diff_choices choices;
-    struct connection_arguments connection;
     struct side_arguments sides[DIFF_SIDES];
     const char *service;
     const char *output;
-    bool draws_svg;
-    bool json;
     bool markdown;
     bool csv;
-    bool help;
+    const struct command_line *line;
 };
 
 extern const char diff_help[];
 
-// Free the arguments whatever the result.
-bool diff_arguments_parse(struct diff_arguments *arguments, int count, char **words,
+// As command_line_parse(). Free the arguments whatever the result.
+bool diff_arguments_parse(struct diff_arguments *arguments, struct command_line *line,
                           struct error *error);
 void diff_arguments_free(struct diff_arguments *arguments);
 
 // Digits and nothing else. It tells a number of requests from a file's name.
 bool diff_whole_number(const char *value, uint64_t *number);
-
-// Refuses an -o that would replace this input.
-bool diff_output_check(const struct diff_arguments *arguments, const char *input,
-                       struct error *error);

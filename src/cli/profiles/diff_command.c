@@ -3,6 +3,7 @@
 #include "cli/common/console.h"
 #include "cli/common/output.h"
 #include "cli/profiles/diff_inputs.h"
+#include "cli/profiles/graph_file.h"
 #include "cli/profiles/origin.h"
 #include "report/diff/comparison.h"
 #include "report/document.h"
@@ -58,9 +59,7 @@ static bool graph_write(const struct outcome *outcome, const struct diff_argumen
         struct diff_view view = {outcome->diff, SIZE_MAX, DIFFERENCES_USUAL, &profile->warnings};
         struct flame_report report = {&flame, title, &profile->warnings,
                                       report_diff_document(&view)};
-        good = output_write(arguments->output,
-                            arguments->draws_svg ? report_flame_svg : report_flame_html, &report,
-                            error);
+        good = graph_file_write(arguments->output, &report, error);
         json_decref(report.diff);
         free(title);
     }
@@ -73,11 +72,11 @@ static bool diff_show(const struct outcome *outcome, const struct diff_arguments
 {
     const struct diff_choices *choices = &arguments->choices;
     diff_choices_sort(choices, outcome->diff);
-    size_t default_rows = arguments->json || arguments->csv ? SIZE_MAX : DEFAULT_ROWS;
+    size_t default_rows = arguments->line->json || arguments->csv ? SIZE_MAX : DEFAULT_ROWS;
     size_t rows = choices->profile.rows > 0 ? choices->profile.rows : default_rows;
     struct diff_view view = {outcome->diff, rows, choices->differences,
                              &outcome->profile->warnings};
-    if (arguments->json) {
+    if (arguments->line->json) {
         document_write(stdout, outcome->comparison != NULL
                                    ? report_comparison_document(outcome->comparison, &view)
                                    : report_diff_document(&view));
@@ -86,8 +85,7 @@ static bool diff_show(const struct outcome *outcome, const struct diff_arguments
     } else if (arguments->csv) {
         report_diff_csv(stdout, &view);
     } else {
-        struct terminal terminal = {console_columns(stdout), console_has_colour(stdout)};
-        report_diff_terminal(stdout, &view, &terminal);
+        report_diff_terminal(stdout, &view, &arguments->line->terminal);
     }
     return console_flush(error);
 }
@@ -113,7 +111,7 @@ static enum status diff_finish(const struct outcome *outcome, bool good,
            diff_show(outcome, arguments, error);
     console_warnings(&outcome->profile->warnings);
     if (good && arguments->output != NULL) {
-        console_note("graph:", arguments->output);
+        console_note("wrote:", arguments->output);
     }
     return good ? gate_status(outcome->diff, error) : STATUS_FAILED;
 }
@@ -142,8 +140,8 @@ static enum status server_compare(struct profile *profile, const struct diff_arg
     struct origin origin;
     struct comparison_options options;
     struct comparison comparison = {.focus = NO_ID};
-    bool good = origin_open(&origin, profile, &arguments->connection, &arguments->choices.profile,
-                            STEP_HOUR, error) &&
+    bool good = origin_open(&origin, profile, &arguments->line->connection,
+                            &arguments->choices.profile, STEP_HOUR, error) &&
                 diff_choices_compare(&arguments->choices, &origin.query, &options, error);
     for (int side = 0; side < DIFF_SIDES; side++) {
         ARRAY_EACH (number, arguments->sides[side].requests) {
@@ -164,27 +162,19 @@ static enum status diff_make(const struct diff_arguments *arguments, struct erro
         return STATUS_FAILED;
     }
     struct profile *profile = profile_new();
-    enum status status = arguments->connection.server != NULL
+    enum status status = arguments->line->connection.server != NULL
                              ? server_compare(profile, arguments, error)
                              : files_compare(profile, arguments, error);
     profile_free(profile);
     return status;
 }
 
-static enum status diff_command_run(int count, char **words)
+static enum status diff_command_run(struct command_line *line, struct error *error)
 {
-    struct error error;
     struct diff_arguments arguments;
-    enum status status = STATUS_SUCCESS;
-    if (!diff_arguments_parse(&arguments, count, words, &error)) {
-        status = STATUS_WRONG_CALL;
-    } else if (arguments.help) {
-        fputs(diff_help, stdout);
-    } else {
-        status = diff_make(&arguments, &error);
-    }
-    if (status == STATUS_WRONG_CALL || status == STATUS_FAILED) {
-        console_error(&error);
+    enum status status = STATUS_WRONG_CALL;
+    if (diff_arguments_parse(&arguments, line, error)) {
+        status = diff_make(&arguments, error);
     }
     diff_arguments_free(&arguments);
     return status;
@@ -194,5 +184,6 @@ const struct command diff_command = {
     .name = "diff",
     .summary = "Say what changed between two profiles",
     .help = diff_help,
+    .takes = TAKES_JSON | TAKES_SERVER,
     .run = diff_command_run,
 };

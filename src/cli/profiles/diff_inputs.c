@@ -5,6 +5,7 @@
 #include <sys/stat.h>
 
 #include "cli/common/inputs.h"
+#include "cli/common/output.h"
 #include "query/diff/requests.h"
 #include "query/window.h"
 
@@ -64,7 +65,7 @@ static bool paths_check(const path_list *paths, const struct diff_arguments *arg
     bool good = true;
     ARRAY_EACH (path, *paths) {
         struct stat status;
-        good = good && diff_output_check(arguments, *path, error);
+        good = good && output_spares(arguments->output, *path, error);
         if (good && strcmp(*path, "-") != 0 && stat(*path, &status) == 0) {
             uint64_t key[] = {status.st_dev, status.st_ino};
             size_t known = seen.entries.count;

@@ -1,9 +1,10 @@
 // corecast flame: draws the stacks of files or of a server, as a page or a picture.
-#include <strings.h>
 
 #include "cli/command.h"
 #include "cli/common/console.h"
+#include "cli/common/inputs.h"
 #include "cli/common/output.h"
+#include "cli/profiles/graph_file.h"
 #include "cli/profiles/origin.h"
 #include "report/flame/flame.h"
 
@@ -29,68 +30,36 @@ static const char help[] =
 
 struct flame_arguments {
     struct profile_arguments profile;
-    word_list paths;
-    struct connection_arguments connection;
     const char *output;
-    void (*write)(FILE *out, const void *report);
     const char *title;
-    bool json;
-    bool help;
+    const struct command_line *line;
 };
 
-static bool read_output(void *target, const char *value)
-{
-    struct flame_arguments *arguments = target;
-    const char *ending = strrchr(value, '.');
-    if (ending == NULL) {
-        return false;
-    }
-    bool is_svg = strcasecmp(ending, ".svg") == 0;
-    arguments->output = value;
-    arguments->write = is_svg ? report_flame_svg : report_flame_html;
-    return is_svg || strcasecmp(ending, ".html") == 0 || strcasecmp(ending, ".htm") == 0;
-}
-
-static bool read_title(void *target, const char *value)
-{
-    ((struct flame_arguments *)target)->title = value;
-    return value[0] != '\0';
-}
-
-CONNECTION_READERS(struct flame_arguments, connection)
-FLAG_SWITCH(read_json, struct flame_arguments, json)
-FLAG_SWITCH(read_help, struct flame_arguments, help)
+FLAG_VALUE(read_output, struct flame_arguments, output, graph_file_parse)
+FLAG_TEXT(read_title, struct flame_arguments, title)
 
 static const struct flag flags[] = {
     SELECTION_FLAGS,
     SHAPE_FLAGS,
     GRAPH_FLAGS,
-    CONNECTION_FLAGS,
-    {"output", 'o', "a file's name that ends in .html or .svg", read_output},
+    {"output", 'o', WANTS_GRAPH_FILE, read_output},
     {"title", 0, "some text", read_title},
-    {"json", 0, NULL, read_json},
-    {"help", 'h', NULL, read_help},
 };
 
 static bool destination_check(const struct flame_arguments *arguments, struct error *error)
 {
     if (arguments->output == NULL) {
-        return arguments->json || error_set(error, "Add -o flame.html, -o flame.svg or --json.",
-                                            "there is nowhere to put the graph");
+        return arguments->line->json ||
+               error_set(error, "Add -o flame.html, -o flame.svg or --json.",
+                         "there is nowhere to put the graph");
     }
-    ARRAY_EACH (path, arguments->paths) {
-        if (output_is_input(arguments->output, *path)) {
-            return error_set(error, "Give -o another name, such as flame.html.",
-                             "%s is an input, and the graph would replace it", arguments->output);
-        }
-    }
-    return true;
+    return inputs_check(&arguments->line->operands, NULL, arguments->output, error);
 }
 
 // Without folders, since the graph is made to be passed on. Release it with free().
 static char *title_default(const struct flame_arguments *arguments)
 {
-    const word_list *paths = &arguments->paths;
+    const word_list *paths = &arguments->line->operands;
     if (paths->count == 0) {
         const char *select = arguments->profile.select;
         return memory_format("%s", select != NULL ? select : "All series");
@@ -108,10 +77,9 @@ static bool flame_show(const struct flame *flame, const note_list *warnings,
     char *title = title_default(arguments);
     struct flame_report report = {flame, arguments->title != NULL ? arguments->title : title,
                                   warnings, NULL};
-    bool good = arguments->output == NULL ||
-                output_write(arguments->output, arguments->write, &report, error);
+    bool good = arguments->output == NULL || graph_file_write(arguments->output, &report, error);
     free(title);
-    if (good && arguments->json) {
+    if (good && arguments->line->json) {
         report_flame_json(stdout, flame, warnings);
     }
     return good && console_flush(error);
@@ -128,8 +96,7 @@ static bool flame_make(const struct flame_arguments *arguments, struct error *er
     struct flame_options options = {.sides = {{&sums, 1}},
                                     .highlight = arguments->profile.highlight,
                                     .most_nodes = arguments->profile.most_nodes};
-    bool good = origin_sum(profile, &arguments->paths, &arguments->connection, &arguments->profile,
-                           &sums, error) &&
+    bool good = origin_sum(profile, arguments->line, &arguments->profile, &sums, error) &&
                 shape_apply(&sums, 1, &arguments->profile.shape, &profile->dictionary,
                             &options.focus, &profile->warnings, error) &&
                 flame_find(&flame, &options, &profile->dictionary, &profile->warnings, error);
@@ -139,7 +106,7 @@ static bool flame_make(const struct flame_arguments *arguments, struct error *er
     good = good && flame_show(&flame, &profile->warnings, arguments, error);
     console_warnings(&profile->warnings);
     if (good && arguments->output != NULL) {
-        console_note("graph:", arguments->output);
+        console_note("wrote:", arguments->output);
     }
     flame_free(&flame);
     stack_sums_free(&sums);
@@ -147,27 +114,15 @@ static bool flame_make(const struct flame_arguments *arguments, struct error *er
     return good;
 }
 
-static enum status flame_command_run(int count, char **words)
+static enum status flame_command_run(struct command_line *line, struct error *error)
 {
-    struct error error;
-    struct flame_arguments arguments = {0};
-    enum status status = STATUS_SUCCESS;
-    if (!flags_parse(flags, COUNT_OF(flags), count, words, &arguments, &arguments.paths, &error) ||
-        !profile_arguments_check(&arguments.profile, &error) ||
-        (!arguments.help && !(origin_check(words[0], &arguments.paths, &arguments.connection,
-                                           &arguments.profile, &error) &&
-                              destination_check(&arguments, &error)))) {
-        status = STATUS_WRONG_CALL;
-    } else if (arguments.help) {
-        fputs(help, stdout);
-    } else if (!flame_make(&arguments, &error)) {
-        status = STATUS_FAILED;
-    }
-    if (status != STATUS_SUCCESS) {
-        console_error(&error);
+    struct flame_arguments arguments = {.line = line};
+    enum status status = STATUS_WRONG_CALL;
+    if (command_line_parse(line, FLAG_GROUP(flags, &arguments), error) &&
+        origin_check(line, &arguments.profile, error) && destination_check(&arguments, error)) {
+        status = status_of(flame_make(&arguments, error));
     }
     profile_arguments_free(&arguments.profile);
-    ARRAY_FREE(arguments.paths);
     return status;
 }
 
@@ -175,5 +130,6 @@ const struct command flame_command = {
     .name = "flame",
     .summary = "Draw a flame graph",
     .help = help,
+    .takes = TAKES_JSON | TAKES_SERVER,
     .run = flame_command_run,
 };

@@ -17,43 +17,19 @@ static const char help[] =
     "From a server, by default over the last 30 days:\n" CONNECTION_HELP SELECT_HELP WEIGHT_HELP
     "\n" SELECTION_HELP "\n" SHAPE_HELP "\n"
     "Output:\n"
-    "  --step LENGTH            such as 1d or 6h (default: a day, or less for under three days)\n"
+    "  --step DURATION          such as 1d or 6h (default: a day, or less for under three days)\n"
     "  --function PATTERN       only such functions; may be repeated\n"
     "  --rows N                 how many functions, up to 200 (default: 5)\n"
-    "  --sort self|total        which are the largest (default: self)\n"
-    "  --json                   print one JSON document instead of text\n"
-    "\n"
+    "  --sort self|total        which are the largest (default: self)\n" JSON_HELP "\n"
     "Example:\n"
     "  corecast history --server http://127.0.0.1:4040 --from now-14d --function malloc\n";
 
 struct history_arguments {
     struct step_arguments steps;
-    struct connection_arguments connection;
-    word_list operands;
-    bool json;
-    bool help;
+    const struct command_line *line;
 };
 
-CONNECTION_READERS(struct history_arguments, connection)
-FLAG_SWITCH(read_json, struct history_arguments, json)
-FLAG_SWITCH(read_help, struct history_arguments, help)
-
-static const struct flag flags[] = {
-    HISTORY_FLAGS,
-    CONNECTION_FLAGS,
-    {"json", 0, NULL, read_json},
-    {"help", 'h', NULL, read_help},
-};
-
-static bool call_check(const struct history_arguments *arguments, struct error *error)
-{
-    if (arguments->connection.server == NULL) {
-        return error_set(error, "Give --server URL. 'corecast diff' compares files.",
-                         "a history is read from a server");
-    }
-    return origin_check("history", &arguments->operands, &arguments->connection,
-                        &arguments->steps.profile, error);
-}
+static const struct flag flags[] = {HISTORY_FLAGS};
 
 static bool history_make(const struct history_arguments *arguments, struct error *error)
 {
@@ -61,15 +37,14 @@ static bool history_make(const struct history_arguments *arguments, struct error
     struct history_options options = step_arguments_history(&arguments->steps);
     struct history history = {0};
     struct origin origin;
-    bool good = origin_open(&origin, profile, &arguments->connection, &arguments->steps.profile,
-                            HISTORY_USUAL_LENGTH, error) &&
+    bool good = origin_open(&origin, profile, &arguments->line->connection,
+                            &arguments->steps.profile, HISTORY_USUAL_LENGTH, error) &&
                 history_find(&history, &origin.reader, &origin.query, &options, error);
     origin_close(&origin);
-    if (good && arguments->json) {
+    if (good && arguments->line->json) {
         document_write(stdout, report_history_document(&history, &profile->warnings));
     } else if (good) {
-        struct terminal terminal = {console_columns(stdout), console_has_colour(stdout)};
-        report_history_terminal(stdout, &history, &terminal);
+        report_history_terminal(stdout, &history, &arguments->line->terminal);
     }
     good = good && console_flush(error);
     console_warnings(&profile->warnings);
@@ -78,25 +53,18 @@ static bool history_make(const struct history_arguments *arguments, struct error
     return good;
 }
 
-static enum status history_command_run(int count, char **words)
+static enum status history_command_run(struct command_line *line, struct error *error)
 {
-    struct error error;
-    struct history_arguments arguments = {0};
-    enum status status = STATUS_SUCCESS;
-    if (!flags_parse(flags, COUNT_OF(flags), count, words, &arguments, &arguments.operands,
-                     &error) ||
-        (!arguments.help && !call_check(&arguments, &error))) {
-        status = STATUS_WRONG_CALL;
-    } else if (arguments.help) {
-        fputs(help, stdout);
-    } else if (!history_make(&arguments, &error)) {
-        status = STATUS_FAILED;
-    }
-    if (status != STATUS_SUCCESS) {
-        console_error(&error);
+    struct history_arguments arguments = {.line = line};
+    enum status status = STATUS_WRONG_CALL;
+    if (command_line_parse(line, FLAG_GROUP(flags, &arguments), error) &&
+        command_line_refuse_operands(
+            line, "A history is read from a server. 'corecast diff' compares files.", error) &&
+        command_line_need_server(line, error) &&
+        origin_check(line, &arguments.steps.profile, error)) {
+        status = status_of(history_make(&arguments, error));
     }
     step_arguments_free(&arguments.steps);
-    ARRAY_FREE(arguments.operands);
     return status;
 }
 
@@ -104,5 +72,6 @@ const struct command history_command = {
     .name = "history",
     .summary = "Show functions' shares over days",
     .help = help,
+    .takes = TAKES_JSON | TAKES_SERVER,
     .run = history_command_run,
 };

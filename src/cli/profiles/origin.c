@@ -1,22 +1,20 @@
 #include "cli/profiles/origin.h"
 
 #include "cli/common/inputs.h"
-#include "cli/common/operands.h"
 
-bool origin_check(const char *command, const word_list *paths,
-                  const struct connection_arguments *connection,
-                  const struct profile_arguments *arguments, struct error *error)
+bool origin_check(const struct command_line *line, const struct profile_arguments *arguments,
+                  struct error *error)
 {
-    if (connection->server == NULL) {
+    if (line->connection.server == NULL) {
         if (arguments->select != NULL || arguments->weight != 0) {
             return error_set(error, "Add --server URL. In files, --where picks samples by label.",
                              "--select and --weight pick among a server's profiles");
         }
-        return operands_check(command, paths, error);
+        return profile_arguments_check(arguments, error) && command_line_need_files(line, error);
     }
-    if (paths->count > 0) {
+    if (line->operands.count > 0) {
         return error_set(error, "Give files or --server. A selector goes after --select.",
-                         "'%s' can't be read together with a server", paths->items[0]);
+                         "'%s' can't be read together with a server", line->operands.items[0]);
     }
     struct range_query query;
     return profile_arguments_query(arguments, STEP_HOUR, &query, error);
@@ -44,18 +42,17 @@ void origin_close(struct origin *origin)
     store_close(origin->reader.store);
 }
 
-bool origin_sum(struct profile *profile, const word_list *paths,
-                const struct connection_arguments *connection,
+bool origin_sum(struct profile *profile, const struct command_line *line,
                 const struct profile_arguments *arguments, struct stack_sums *sums,
                 struct error *error)
 {
-    if (connection->server == NULL) {
-        return inputs_sum(profile, paths, &arguments->selection, sums, error);
+    if (line->connection.server == NULL) {
+        return inputs_sum(profile, &line->operands, &arguments->selection, sums, error);
     }
     *sums = (struct stack_sums){0};
     struct origin origin;
     struct excerpt excerpt = {0};
-    bool good = origin_open(&origin, profile, connection, arguments, STEP_HOUR, error) &&
+    bool good = origin_open(&origin, profile, &line->connection, arguments, STEP_HOUR, error) &&
                 excerpt_open(&excerpt, &origin.reader, &origin.query, error) &&
                 excerpt_sum(&excerpt, sums, error);
     excerpt_free(&excerpt);

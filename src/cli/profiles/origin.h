@@ -1,7 +1,7 @@
 // Where a command's profiles come from: files, or a range of a server.
 #pragma once
 
-#include "cli/common/connection.h"
+#include "cli/common/command_line.h"
 #include "cli/common/progress_bar.h"
 #include "options/profile_flags.h"
 #include "range/steps.h"
@@ -10,9 +10,8 @@
     "From a server, by default over the last hour:\n" CONNECTION_HELP SELECT_HELP WEIGHT_HELP
 
 // Refuses a call with both files and a server or with neither, and flags that are for the other.
-bool origin_check(const char *command, const word_list *paths,
-                  const struct connection_arguments *connection,
-                  const struct profile_arguments *arguments, struct error *error);
+bool origin_check(const struct command_line *line, const struct profile_arguments *arguments,
+                  struct error *error);
 
 // A server that is being read, with a progress bar. It must not move.
 struct origin {
@@ -29,7 +28,6 @@ bool origin_open(struct origin *origin, struct profile *profile,
 void origin_close(struct origin *origin);
 
 // The selected samples of either, added up. Free the sums whatever the result.
-bool origin_sum(struct profile *profile, const word_list *paths,
-                const struct connection_arguments *connection,
+bool origin_sum(struct profile *profile, const struct command_line *line,
                 const struct profile_arguments *arguments, struct stack_sums *sums,
                 struct error *error);

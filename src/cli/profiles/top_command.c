@@ -1,5 +1,4 @@
-// corecast top: streams the samples of files or of a server, and lists the functions that they are
-// in.
+// corecast top: lists the functions that the samples of files, or of a server, are in.
 #include "cli/command.h"
 #include "cli/common/console.h"
 #include "cli/profiles/origin.h"
@@ -18,47 +17,35 @@ static const char help[] =
     "Several are added up. Self is a function's own share, and Total includes what it calls.\n"
     "\n" ORIGIN_HELP "\n" SELECTION_HELP "\n" SHAPE_HELP "\n"
     "Output:\n"
-    "  --rows N|all             how many functions (default: 20, and all with --json)\n"
-    "  --json                   print one JSON document instead of text\n"
+    "  --rows N|all             how many functions (default: 20, and all with --json)\n" JSON_HELP
     "\n"
     "Example:\n"
     "  corecast top shop.corecast --type cpu --thread worker --rows 10\n";
 
 struct top_arguments {
     struct profile_arguments profile;
-    word_list paths;
-    struct connection_arguments connection;
-    bool json;
-    bool help;
+    const struct command_line *line;
 };
-
-CONNECTION_READERS(struct top_arguments, connection)
-FLAG_SWITCH(read_json, struct top_arguments, json)
-FLAG_SWITCH(read_help, struct top_arguments, help)
 
 static const struct flag flags[] = {
     SELECTION_FLAGS,
     SHAPE_FLAGS,
-    CONNECTION_FLAGS,
     ROWS_FLAG,
-    {"json", 0, NULL, read_json},
-    {"help", 'h', NULL, read_help},
 };
 
 static bool top_show(const struct profile *profile, const struct stack_sums *sums, uint32_t focus,
                      const struct top_arguments *arguments, struct error *error)
 {
-    size_t default_rows = arguments->json ? SIZE_MAX : DEFAULT_ROWS;
+    size_t default_rows = arguments->line->json ? SIZE_MAX : DEFAULT_ROWS;
     size_t rows = arguments->profile.rows;
     struct top top = top_find(sums, &profile->dictionary, rows > 0 ? rows : default_rows);
     if (focus != NO_ID) {
         top_focus(&top, &profile->dictionary, focus);
     }
-    if (arguments->json) {
+    if (arguments->line->json) {
         report_top_json(stdout, &top, &profile->warnings);
     } else {
-        struct terminal terminal = {console_columns(stdout), console_has_colour(stdout)};
-        report_top_terminal(stdout, &top, &terminal);
+        report_top_terminal(stdout, &top, &arguments->line->terminal);
     }
     top_free(&top);
     return console_flush(error);
@@ -69,8 +56,7 @@ static bool top_make(const struct top_arguments *arguments, struct error *error)
     struct profile *profile = profile_new();
     struct stack_sums sums;
     uint32_t focus = NO_ID;
-    bool good = origin_sum(profile, &arguments->paths, &arguments->connection, &arguments->profile,
-                           &sums, error) &&
+    bool good = origin_sum(profile, arguments->line, &arguments->profile, &sums, error) &&
                 shape_apply(&sums, 1, &arguments->profile.shape, &profile->dictionary, &focus,
                             &profile->warnings, error) &&
                 top_show(profile, &sums, focus, arguments, error);
@@ -80,26 +66,15 @@ static bool top_make(const struct top_arguments *arguments, struct error *error)
     return good;
 }
 
-static enum status top_command_run(int count, char **words)
+static enum status top_command_run(struct command_line *line, struct error *error)
 {
-    struct error error;
-    struct top_arguments arguments = {0};
-    enum status status = STATUS_SUCCESS;
-    if (!flags_parse(flags, COUNT_OF(flags), count, words, &arguments, &arguments.paths, &error) ||
-        !profile_arguments_check(&arguments.profile, &error) ||
-        (!arguments.help && !origin_check(words[0], &arguments.paths, &arguments.connection,
-                                          &arguments.profile, &error))) {
-        status = STATUS_WRONG_CALL;
-    } else if (arguments.help) {
-        fputs(help, stdout);
-    } else if (!top_make(&arguments, &error)) {
-        status = STATUS_FAILED;
-    }
-    if (status != STATUS_SUCCESS) {
-        console_error(&error);
+    struct top_arguments arguments = {.line = line};
+    enum status status = STATUS_WRONG_CALL;
+    if (command_line_parse(line, FLAG_GROUP(flags, &arguments), error) &&
+        origin_check(line, &arguments.profile, error)) {
+        status = status_of(top_make(&arguments, error));
     }
     profile_arguments_free(&arguments.profile);
-    ARRAY_FREE(arguments.paths);
     return status;
 }
 
@@ -107,5 +82,6 @@ const struct command top_command = {
     .name = "top",
     .summary = "List the functions that use the most",
     .help = help,
+    .takes = TAKES_JSON | TAKES_SERVER,
     .run = top_command_run,
 };

@@ -2,20 +2,17 @@
 #pragma once
 
 #include "agent/agent.h"
-#include "cli/common/connection.h"
+#include "cli/common/command_line.h"
 
 // It points into the words that it was parsed from.
 struct agent_arguments {
     struct agent_options options; // without what has to be opened or looked up
-    struct connection_arguments connection;
     const char *cgroup_root;
-    bool jvm_attach;
     bool list;
-    bool json;
-    bool help;
+    const struct command_line *line;
 };
 
-// Free them whether or not this succeeds.
-bool agent_arguments_parse(struct agent_arguments *arguments, int count, char **words,
+// As command_line_parse(). Free the arguments whatever the result.
+bool agent_arguments_parse(struct agent_arguments *arguments, struct command_line *line,
                            struct error *error);
 void agent_arguments_free(struct agent_arguments *arguments);

@@ -1,13 +1,13 @@
 // corecast agent: runs the agent until a signal, and shows its log.
 #include <limits.h>
 #include <malloc.h>
-#include <signal.h>
-#include <time.h>
 #include <unistd.h>
 
+#include "base/calendar.h"
 #include "base/units.h"
 #include "cli/command.h"
 #include "cli/common/console.h"
+#include "cli/common/interruptions.h"
 #include "cli/record/agent_arguments.h"
 #include "cli/record/agent_listing.h"
 #include "report/text/escape.h"
@@ -25,7 +25,7 @@ static const char help[] =
     "It takes root. 'corecast doctor' shows what this user may record.\n"
     "\n"
     "Server:\n" CONNECTION_HELP
-    "  --spool FOLDER           where pieces wait (default: /var/lib/corecast-agent)\n"
+    "  --spool DIR              where pieces wait (default: /var/lib/corecast-agent)\n"
     "  --spool-size SIZE        past this the oldest are dropped (default: 256MiB)\n"
     "\n"
     "Services:\n"
@@ -35,9 +35,9 @@ static const char help[] =
     "  --include PATTERN        only services or cgroups so named, such as 'shop*'\n"
     "  --exclude PATTERN        leave these out; both may be repeated\n"
     "  --zone NAME              the label zone\n"
-    "  --label NAME=VALUE       one more label for every service\n"
+    "  --label LABEL=VALUE      one more label for every service\n"
     "  --host NAME              in labels, in place of this host's own name\n"
-    "  --host-root FOLDER       where a container sees the host's run and var\n"
+    "  --host-root DIR          where a container sees the host's run and var\n"
     "\n"
     "Recording:\n"
     "  -F, --frequency HZ       samples for each second of CPU time (default: 19)\n"
@@ -46,37 +46,17 @@ static const char help[] =
     "  --no-scheduler           never record context switches and wake-ups\n"
     "  --piece DURATION         how much is sent at a time (default: 10s)\n"
     "  --jvm-attach             signal each JVM to have it name its compiled methods\n"
-    "  --stacks HOW, --no-lines, --debug-dir FOLDER\n"
+    "  --no-jvm-attach          don't (the default)\n"
+    "  --stacks HOW, --no-lines, --debug-dir DIR\n"
     "                           as for 'corecast record'\n"
     "\n"
     "Example:\n"
     "  corecast agent --server http://127.0.0.1:4040 --zone eu-west-1a\n";
 
-static volatile sig_atomic_t is_interrupted;
-
-static void interruption_note(int number)
-{
-    (void)number;
-    is_interrupted = 1;
-}
-
-static void signals_catch(void)
-{
-    struct sigaction action = {.sa_handler = interruption_note, .sa_flags = SA_RESTART};
-    sigaction(SIGINT, &action, NULL);
-    sigaction(SIGTERM, &action, NULL);
-    if (signal(SIGHUP, SIG_IGN) != SIG_IGN) { // as it is under nohup
-        sigaction(SIGHUP, &action, NULL);
-    }
-    signal(SIGPIPE, SIG_IGN);
-}
-
 static void line_write(const char *line)
 {
-    struct timespec now;
-    clock_gettime(CLOCK_REALTIME, &now);
     char *visible = escape_controls(line);
-    fprintf(stderr, "%s %s\n", units_format_time(now.tv_sec * SECOND + now.tv_nsec).text, visible);
+    fprintf(stderr, "%s %s\n", units_format_time(calendar_now()).text, visible);
     free(visible);
 }
 
@@ -98,20 +78,21 @@ static char *spool_choose(const char *given)
 static bool agent_run(const struct agent_arguments *arguments, struct agent_options options,
                       struct error *error)
 {
-    options.sender.client = connection_open(&arguments->connection, UPLOAD_TIMEOUT, error);
+    options.sender.client = connection_open(&arguments->line->connection, UPLOAD_TIMEOUT, error);
     if (options.sender.client == NULL) {
         return false;
     }
     char *spool = spool_choose(options.sender.folder);
     options.sender.folder = spool;
     options.sender.log = line_write;
-    signals_catch();
+    interruptions_catch();
+    signal(SIGPIPE, SIG_IGN);
     // Left to itself, glibc moves each piece's large arrays onto the heap, which then fragments.
     mallopt(M_MMAP_THRESHOLD, LARGE_BLOCK);
     struct agent *agent = agent_start(&options, error);
     bool is_started = agent != NULL;
     if (is_started) {
-        while (!is_interrupted) {
+        while (interruptions == 0) {
             agent_step(agent);
         }
         agent_stop(agent);
@@ -139,7 +120,7 @@ static bool host_serve(const struct agent_arguments *arguments, struct error *er
     }
     bool good = discovery->top != NULL;
     if (good && arguments->list) {
-        agent_listing_show(discovery, arguments->json);
+        agent_listing_show(discovery, arguments->line->json);
     } else if (good) {
         good = agent_run(arguments, options, error);
     }
@@ -147,20 +128,12 @@ static bool host_serve(const struct agent_arguments *arguments, struct error *er
     return good;
 }
 
-static enum status agent_command_run(int count, char **words)
+static enum status agent_command_run(struct command_line *line, struct error *error)
 {
-    struct error error;
     struct agent_arguments arguments;
-    enum status status = STATUS_SUCCESS;
-    if (!agent_arguments_parse(&arguments, count, words, &error)) {
-        status = STATUS_WRONG_CALL;
-    } else if (arguments.help) {
-        fputs(help, stdout);
-    } else if (!host_serve(&arguments, &error)) {
-        status = STATUS_FAILED;
-    }
-    if (status != STATUS_SUCCESS) {
-        console_error(&error);
+    enum status status = STATUS_WRONG_CALL;
+    if (agent_arguments_parse(&arguments, line, error)) {
+        status = status_of(host_serve(&arguments, error));
     }
     agent_arguments_free(&arguments);
     return status;
@@ -170,5 +143,6 @@ const struct command agent_command = {
     .name = "agent",
     .summary = "Profile this host's services all the time, and send that to a server",
     .help = help,
+    .takes = TAKES_JSON | TAKES_SERVER,
     .run = agent_command_run,
 };

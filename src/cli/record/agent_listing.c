@@ -8,7 +8,7 @@
 #include "report/text/figures.h"
 
 // 0 for no quota.
-static double limit_cores(const struct description *description)
+static double quota_cores(const struct description *description)
 {
     struct cgroup_reading reading;
     bool has_quota = cgroup_read(&description->cgroup, &reading) && reading.quota > 0;
@@ -21,14 +21,14 @@ static json_t *service_json(const struct found_service *found)
     ARRAY_EACH (label, found->description.labels) {
         document_set(labels, label->name, document_text(label->value));
     }
-    double limit = limit_cores(&found->description);
+    double limit = quota_cores(&found->description);
     json_t *service = json_object();
     document_set(service, "labels", labels);
     document_set(service, "kind", document_text(service_kind_name(found->placement.kind)));
     document_set(service, "cgroup", document_text(found->placement.cgroup));
     document_set(service, "pid", json_integer(found->description.leader));
     document_set(service, "processes", json_integer((json_int_t)found->description.processes));
-    document_set(service, "limit_cores", document_number_if(limit > 0, limit));
+    document_set(service, "quota_cores", document_number_if(limit > 0, limit));
     return service;
 }
 
@@ -46,7 +46,7 @@ static void listing_write_json(const found_list *list, const note_list *warnings
 static void service_write_text(const struct found_service *found)
 {
     const struct description *description = &found->description;
-    double limit = limit_cores(description);
+    double limit = quota_cores(description);
     char *name = escape_controls(labels_get(&description->labels, LABEL_SERVICE));
     char *labels = labels_format(&description->labels);
     char *visible = escape_controls(labels);

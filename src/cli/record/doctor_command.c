@@ -3,9 +3,7 @@
 
 #include "base/units.h"
 #include "cli/command.h"
-#include "cli/common/console.h"
 #include "cli/record/doctor_checks.h"
-#include "options/flags.h"
 #include "report/document.h"
 #include "report/text/screen.h"
 
@@ -21,24 +19,9 @@ static const char help[] =
     "Usage: corecast doctor [--json]\n"
     "\n"
     "It tries each thing for a moment, and leaves nothing changed.\n"
-    "\n"
-    "  --json                   print one JSON document instead of text\n"
-    "\n"
+    "\n" JSON_HELP "\n"
     "Example:\n"
     "  corecast doctor\n";
-
-struct doctor_arguments {
-    bool json;
-    bool help;
-};
-
-FLAG_SWITCH(read_json, struct doctor_arguments, json)
-FLAG_SWITCH(read_help, struct doctor_arguments, help)
-
-static const struct flag flags[] = {
-    {"json", 0, NULL, read_json},
-    {"help", 'h', NULL, read_help},
-};
 
 static json_t *check_json(const struct check *check)
 {
@@ -128,14 +111,9 @@ static void check_write(struct screen *screen, const struct check *check,
     detail_write(screen, "fix", same_remedy ? "As above." : check->fault.remedy);
 }
 
-static void checkup_write_text(const struct checkup *checkup)
+static void checkup_write_text(const struct checkup *checkup, const struct terminal *terminal)
 {
-    int columns = console_columns(stdout);
-    struct screen screen = {
-        .out = stdout,
-        .columns = columns == 0 ? 100 : CLAMP(columns, 80, 100),
-        .colour = console_has_colour(stdout),
-    };
+    struct screen screen = screen_for(stdout, terminal, PROSE_COLUMNS);
     screen_paragraph(&screen, INK_BOLD, 0, SIZE_MAX, checkup_verdict(checkup));
     machine_write(&screen, checkup);
     const struct check *previous = NULL;
@@ -145,36 +123,17 @@ static void checkup_write_text(const struct checkup *checkup)
     }
 }
 
-static bool arguments_parse(struct doctor_arguments *arguments, int count, char **words,
-                            struct error *error)
+static enum status doctor_command_run(struct command_line *line, struct error *error)
 {
-    word_list operands = {0};
-    bool good = flags_parse(flags, COUNT_OF(flags), count, words, arguments, &operands, error);
-    if (good && operands.count > 0) {
-        good = error_set(error, "Run 'corecast doctor' alone, or with --json.",
-                         "doctor takes no operand such as '%s'", operands.items[0]);
-    }
-    ARRAY_FREE(operands);
-    return good;
-}
-
-static enum status doctor_command_run(int count, char **words)
-{
-    struct error error;
-    struct doctor_arguments arguments = {0};
-    if (!arguments_parse(&arguments, count, words, &error)) {
-        console_error(&error);
+    if (!command_line_parse(line, (struct flag_group){0}, error) ||
+        !command_line_refuse_operands(line, "Run it alone, or with --json.", error)) {
         return STATUS_WRONG_CALL;
     }
-    if (arguments.help) {
-        fputs(help, stdout);
-        return STATUS_SUCCESS;
-    }
     struct checkup checkup = checkup_run();
-    if (arguments.json) {
+    if (line->json) {
         checkup_write_json(&checkup);
     } else {
-        checkup_write_text(&checkup);
+        checkup_write_text(&checkup, &line->terminal);
     }
     ARRAY_FREE(checkup.checks);
     return STATUS_SUCCESS;
@@ -184,5 +143,6 @@ const struct command doctor_command = {
     .name = "doctor",
     .summary = "Say what can be recorded here, and what would allow more",
     .help = help,
+    .takes = TAKES_JSON,
     .run = doctor_command_run,
 };

@@ -1,11 +1,11 @@
 // corecast record: joins the recorder, the span receiver and the file's writer.
 #include <malloc.h>
-#include <signal.h>
 #include <string.h>
 #include <sys/stat.h>
 
 #include "cli/command.h"
 #include "cli/common/console.h"
+#include "cli/common/interruptions.h"
 #include "cli/common/progress_bar.h"
 #include "cli/record/record_arguments.h"
 #include "cli/record/record_outcome.h"
@@ -29,7 +29,7 @@ static const char help[] =
     "  --cgroup PATH            a cgroup, v1 or v2, with those below it\n"
     "  -a, --all                the whole machine\n"
     "  -- COMMAND...            run it, and end it when the recording ends\n"
-    "  --duration DURATION      such as 60 (seconds), 500ms or 5m\n"
+    "  --duration DURATION      such as 60s, 500ms or 5m; a bare number is seconds\n"
     "\n"
     "How:\n"
     "  -F, --frequency HZ       samples for each second of CPU time (default: 99)\n"
@@ -38,8 +38,9 @@ static const char help[] =
     "  --no-scheduler           leave out context switches and wake-ups\n"
     "  --per-thread             follow the target's threads, not whole CPUs\n"
     "  --no-lines               leave out inlined frames, files and lines\n"
-    "  --no-jvm-attach          don't ask a JVM to name its compiled methods\n"
-    "  --debug-dir FOLDER       look there too for separate debug files, and read\n"
+    "  --jvm-attach             ask a JVM to name its compiled methods (the default)\n"
+    "  --no-jvm-attach          don't\n"
+    "  --debug-dir DIR          look there too for separate debug files, and read\n"
     "                           lines from DWARF of any size, with more memory\n"
     "\n"
     "Spans:\n"
@@ -47,9 +48,7 @@ static const char help[] =
     "  --otlp-forward URL       pass it on to your own collector\n"
     "\n"
     "Output:\n"
-    "  -o, --output FILE        the recording, such as shop.corecast\n"
-    "  --json                   print one JSON document instead of text\n"
-    "\n"
+    "  -o, --output FILE        the recording, such as shop.corecast\n" JSON_HELP "\n"
     "Example:\n"
     "  corecast record --duration 60 --otlp 127.0.0.1:4318 -o shop.corecast -p 4107\n";
 
@@ -62,27 +61,6 @@ struct session {
     struct record_outcome outcome;
     size_t warnings_shown;
 };
-
-// The first ends the recording, and the second the wait for spans.
-static volatile sig_atomic_t interruptions;
-
-static void interruption_count(int number)
-{
-    (void)number;
-    interruptions = interruptions < 2 ? interruptions + 1 : 2;
-}
-
-static void signals_catch(void)
-{
-    struct sigaction action = {.sa_handler = interruption_count, .sa_flags = SA_RESTART};
-    sigaction(SIGINT, &action, NULL);
-    sigaction(SIGTERM, &action, NULL);
-    if (signal(SIGHUP, SIG_IGN) != SIG_IGN) { // as it is under nohup
-        sigaction(SIGHUP, &action, NULL);
-    }
-    // A reader of stderr that has gone must not cut the file short.
-    signal(SIGPIPE, SIG_IGN);
-}
 
 static bool piece_write(void *writer, const struct profile *piece, struct error *error)
 {
@@ -237,7 +215,10 @@ static bool session_run(struct session *session, struct error *error)
 static bool recording_make(const struct record_arguments *arguments, struct error *error)
 {
     struct session session = {.arguments = arguments, .outcome = {.path = arguments->output}};
-    signals_catch();
+    // The first ends the recording, and the second the wait for spans.
+    interruptions_catch();
+    // A reader of stderr that has gone must not cut the file short.
+    signal(SIGPIPE, SIG_IGN);
     // Left to itself, glibc moves each piece's large arrays onto the heap, which then fragments.
     mallopt(M_MMAP_THRESHOLD, LARGE_BLOCK);
     bool good = session_run(&session, error);
@@ -247,35 +228,26 @@ static bool recording_make(const struct record_arguments *arguments, struct erro
     if (good) {
         struct stat file;
         session.outcome.bytes = stat(arguments->output, &file) == 0 ? file.st_size : 0;
-        (arguments->json ? record_outcome_write_json : record_outcome_write_text)(stdout,
-                                                                                  &session.outcome);
+        (arguments->line->json ? record_outcome_write_json
+                               : record_outcome_write_text)(stdout, &session.outcome);
     }
     notes_free(&session.outcome.warnings);
     return good;
 }
 
-static enum status record_command_run(int count, char **words)
+static enum status record_command_run(struct command_line *line, struct error *error)
 {
-    struct error error;
     struct record_arguments arguments;
-    enum status status = STATUS_SUCCESS;
-    if (!record_arguments_parse(&arguments, count, words, &error)) {
-        status = STATUS_WRONG_CALL;
-    } else if (arguments.help) {
-        fputs(help, stdout);
-    } else if (!recording_make(&arguments, &error)) {
-        status = STATUS_FAILED;
+    if (!record_arguments_parse(&arguments, line, error)) {
+        return STATUS_WRONG_CALL;
     }
-    if (status != STATUS_SUCCESS) {
-        console_error(&error);
-    }
-    record_arguments_free(&arguments);
-    return status;
+    return status_of(recording_make(&arguments, error));
 }
 
 const struct command record_command = {
     .name = "record",
     .summary = "Record a command, a process, a cgroup or the machine",
     .help = help,
+    .takes = TAKES_JSON,
     .run = record_command_run,
 };

@@ -65,7 +65,7 @@ void record_outcome_write_json(FILE *out, const struct record_outcome *outcome)
 {
     const struct record_summary *summary = &outcome->summary;
     json_t *document = document_new(&outcome->warnings);
-    document_set(document, "file", document_text(outcome->path));
+    document_set(document, "output", document_text(outcome->path));
     document_set(document, "bytes", json_integer(outcome->bytes));
     document_set(document, "start", document_text(units_format_time(summary->start).text));
     document_set(document, "seconds", document_number(seconds(summary->length)));
@@ -78,7 +78,7 @@ void record_outcome_write_json(FILE *out, const struct record_outcome *outcome)
     document_set(document, "samples", count_json(summary->samples));
     document_set(document, "switches", count_json(summary->switches));
     document_set(document, "wakes", count_json(summary->wakes));
-    document_set(document, "lost", count_json(summary->lost));
+    document_set(document, "lost_records", count_json(summary->lost));
     document_set(document, "spans", outcome->has_spans ? count_json(outcome->spans) : json_null());
     document_set(document, "command_status", status_json(summary->command_status));
     document_write(out, document);

@@ -1,16 +1,11 @@
 // corecast runtime audit: checks live processes' threads, or finds the GC's share of profiles.
-#include "base/units.h"
 #include "cli/common/console.h"
 #include "cli/common/inputs.h"
-#include "cli/common/operands.h"
 #include "cli/common/spool.h"
 #include "cli/runtime/runtime_command.h"
 #include "forecast/gc_timing.h"
 #include "probe/audit/census.h"
 #include "report/runtime/audit.h"
-
-#define LEAST_QUOTA 0.01
-#define MOST_QUOTA 4096
 
 static const char help[] =
     "Check the GC and worker threads of live processes, or find the GC's share of a profile.\n"
@@ -25,50 +20,38 @@ static const char help[] =
     "A profile is anything that 'top' reads. From a recording under a quota, it also gives the\n"
     "GC's share of the throttled periods. Write a file whose name is a number as ./NAME.\n"
     "\n"
-    "  --recorded-quota CORES   the quota that was in force, for a profile that doesn't say\n"
-    "  --json                   print one JSON document instead of text\n"
-    "\n"
+    "  --recorded-quota CORES   the quota that was in force, for a profile that doesn't "
+    "say\n" JSON_HELP "\n"
     "Example:\n"
     "  sudo corecast runtime audit\n";
 
 struct audit_arguments {
-    word_list operands;
     id_list pids;
     double quota;
-    bool json;
-    bool help;
+    const struct command_line *line;
 };
 
-FLAG_SWITCH(read_json, struct audit_arguments, json)
-FLAG_SWITCH(read_help, struct audit_arguments, help)
-
-static bool read_quota(void *target, const char *value)
-{
-    double *quota = &((struct audit_arguments *)target)->quota;
-    return units_parse_cores(value, quota) && *quota >= LEAST_QUOTA && *quota <= MOST_QUOTA;
-}
+FLAG_VALUE(read_quota, struct audit_arguments, quota, flag_parse_cores)
 
 static const struct flag flags[] = {
-    {"recorded-quota", 0, "cores from 0.01 to 4096, such as 1.5 or 1500m", read_quota},
-    {"json", 0, NULL, read_json},
-    {"help", 'h', NULL, read_help},
+    {"recorded-quota", 0, WANTS_CORES, read_quota},
 };
 
 static bool is_live(const struct audit_arguments *arguments)
 {
-    return arguments->pids.count == arguments->operands.count;
+    return arguments->pids.count == arguments->line->operands.count;
 }
 
-static bool call_check(const char *command, struct audit_arguments *arguments, struct error *error)
+static bool call_check(struct audit_arguments *arguments, struct error *error)
 {
-    ARRAY_EACH (operand, arguments->operands) {
+    ARRAY_EACH (operand, arguments->line->operands) {
         struct text digits = text_of(*operand);
         uint64_t pid = 0;
         if (digits.size == 0 || strspn(*operand, "0123456789") < digits.size) {
             continue;
         }
         if (!text_take_number(&digits, INT32_MAX, &pid) || pid == 0) {
-            return error_set(error, "Find a process's id with `ps` or `pgrep`.",
+            return error_set(error, "Find a process's id with ps or pgrep.",
                              "%s is not a process id", *operand);
         }
         ARRAY_PUSH(arguments->pids, (int32_t)pid);
@@ -82,7 +65,7 @@ static bool call_check(const char *command, struct audit_arguments *arguments, s
         return error_set(error, "Audit them apart. Write a file whose name is a number as ./NAME.",
                          "both process ids and files are given");
     }
-    return operands_check(command, &arguments->operands, error);
+    return command_line_need_files(arguments->line, error);
 }
 
 static bool audit_live(const struct audit_arguments *arguments, struct error *error)
@@ -90,11 +73,10 @@ static bool audit_live(const struct audit_arguments *arguments, struct error *er
     struct audit audit = {0};
     census_take(&arguments->pids, &audit);
     audit_judge(&audit);
-    if (arguments->json) {
+    if (arguments->line->json) {
         report_audit_json(stdout, &audit);
     } else {
-        struct terminal terminal = {console_columns(stdout), console_has_colour(stdout)};
-        report_audit_terminal(stdout, &audit, &terminal);
+        report_audit_terminal(stdout, &audit, &arguments->line->terminal);
     }
     bool good = console_flush(error);
     console_warnings(&audit.warnings);
@@ -134,19 +116,18 @@ static bool account_read(struct gc_account *account, double quota, note_list *wa
 
 static bool audit_profiles(const struct audit_arguments *arguments, struct error *error)
 {
-    size_t count = arguments->operands.count;
+    size_t count = arguments->line->operands.count;
     struct gc_account *accounts = NEW(struct gc_account, count);
     note_list warnings = {0};
     bool good = true;
     for (size_t index = 0; good && index < count; index++) {
-        accounts[index].file = arguments->operands.items[index];
+        accounts[index].file = arguments->line->operands.items[index];
         good = account_read(&accounts[index], arguments->quota, &warnings, error);
     }
-    if (good && arguments->json) {
+    if (good && arguments->line->json) {
         report_gc_json(stdout, accounts, count, &warnings);
     } else if (good) {
-        struct terminal terminal = {console_columns(stdout), console_has_colour(stdout)};
-        report_gc_terminal(stdout, accounts, count, &terminal);
+        report_gc_terminal(stdout, accounts, count, &arguments->line->terminal);
     }
     good = good && console_flush(error);
     console_warnings(&warnings);
@@ -158,31 +139,21 @@ static bool audit_profiles(const struct audit_arguments *arguments, struct error
     return good;
 }
 
-static enum status audit_command_run(int count, char **words)
+static enum status audit_command_run(struct command_line *line, struct error *error)
 {
-    struct error error;
-    struct audit_arguments arguments = {0};
-    enum status status = STATUS_SUCCESS;
-    if (!flags_parse(flags, COUNT_OF(flags), count, words, &arguments, &arguments.operands,
-                     &error) ||
-        (!arguments.help && !call_check(words[0], &arguments, &error))) {
-        status = STATUS_WRONG_CALL;
-    } else if (arguments.help) {
-        fputs(help, stdout);
-    } else if (!(is_live(&arguments) ? audit_live : audit_profiles)(&arguments, &error)) {
-        status = STATUS_FAILED;
+    struct audit_arguments arguments = {.line = line};
+    enum status status = STATUS_WRONG_CALL;
+    if (command_line_parse(line, FLAG_GROUP(flags, &arguments), error) &&
+        call_check(&arguments, error)) {
+        status = status_of((is_live(&arguments) ? audit_live : audit_profiles)(&arguments, error));
     }
-    if (status != STATUS_SUCCESS) {
-        console_error(&error);
-    }
-    ARRAY_FREE(arguments.operands);
     ARRAY_FREE(arguments.pids);
     return status;
 }
 
 const struct command runtime_audit_command = {
-    .name = "audit",
-    .summary = "Check live processes' GC and worker threads, or a profile's GC share",
+    .name = "runtime audit",
     .help = help,
+    .takes = TAKES_JSON,
     .run = audit_command_run,
 };

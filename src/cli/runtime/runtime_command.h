@@ -3,7 +3,6 @@
 
 #include "cli/command.h"
 
-// An action's `arguments[0]` is "runtime" and its name, as messages show it.
 extern const struct command runtime_plan_command;
 extern const struct command runtime_explain_command;
 extern const struct command runtime_audit_command;

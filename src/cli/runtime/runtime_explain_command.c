@@ -1,10 +1,10 @@
 // corecast runtime explain: says what a runtime makes of a configuration.
 #include <unistd.h>
 
-#include "base/units.h"
 #include "cli/common/console.h"
+#include "cli/common/inputs.h"
 #include "cli/runtime/runtime_command.h"
-#include "options/flags.h"
+#include "cli/runtime/runtime_flags.h"
 #include "report/document.h"
 #include "report/runtime/explanation.h"
 
@@ -25,83 +25,40 @@ static const char help[] =
     "  --memory SIZE            its memory limit, such as 2GiB\n"
     "  --os linux|windows       (default: windows for the Framework, and otherwise linux)\n"
     "  --runtime NAME           dotnet, jvm, go, node or openmp (default: from CONFIG)\n"
-    "  --runtime-version V      such as 4.8, 8.0 or 17; for Go, the go line of go.mod\n"
-    "  --json                   print one JSON document instead of text\n"
+    "  --runtime-version V      such as 4.8, 8.0 or 17; for Go, the go line of go.mod\n" JSON_HELP
     "\n"
     "Example:\n"
     "  corecast runtime explain shop.runtimeconfig.json Dockerfile --cpus 40 --quota 4\n";
 
 struct explain_arguments {
     struct runtime_process process;
-    bool has_os;
-    bool json;
-    bool help;
+    struct runtime_flags given;
+    const struct command_line *line;
 };
-
-#define PROCESS(target) (&((struct explain_arguments *)(target))->process)
-
-static bool read_cpus(void *target, const char *value)
-{
-    struct text text = text_of(value);
-    uint64_t count = 0;
-    bool good = text_take_number(&text, CPUS_LIMIT, &count) && text.size == 0 && count > 0;
-    PROCESS(target)->machine_cpus = (int)count;
-    return good;
-}
 
 static bool read_cpuset(void *target, const char *value)
 {
-    return cpus_parse(text_of(value), &PROCESS(target)->allowed);
+    return cpus_parse(text_of(value), &((struct explain_arguments *)target)->process.allowed);
 }
 
-static bool read_quota(void *target, const char *value)
-{
-    return units_parse_cores(value, &PROCESS(target)->quota) && PROCESS(target)->quota > 0;
-}
-
-static bool read_memory(void *target, const char *value)
-{
-    return units_parse_bytes(value, &PROCESS(target)->memory_bytes) &&
-           PROCESS(target)->memory_bytes > 0;
-}
-
-static bool read_os(void *target, const char *value)
-{
-    ((struct explain_arguments *)target)->has_os = true;
-    PROCESS(target)->os = strcmp(value, "windows") == 0 ? RUNTIME_WINDOWS : RUNTIME_LINUX;
-    return PROCESS(target)->os == RUNTIME_WINDOWS || strcmp(value, "linux") == 0;
-}
-
-static bool read_runtime(void *target, const char *value)
-{
-    PROCESS(target)->kind = runtime_find(value);
-    return PROCESS(target)->kind != RUNTIME_UNKNOWN;
-}
-
-static bool read_version(void *target, const char *value)
-{
-    return runtime_version_parse(value, &PROCESS(target)->version);
-}
-
-FLAG_SWITCH(read_json, struct explain_arguments, json)
-FLAG_SWITCH(read_help, struct explain_arguments, help)
+FLAG_VALUE(read_quota, struct explain_arguments, process.quota, flag_parse_cores)
+FLAG_VALUE(read_memory, struct explain_arguments, process.memory_bytes, flag_parse_size, 1,
+           UINT64_MAX)
 
 static const struct flag flags[] = {
-    {"cpus", 0, "a count from 1 to 4096", read_cpus},
     {"cpuset", 0, "a list of CPUs, such as 0-9,12", read_cpuset},
-    {"quota", 0, "a number of cores, such as 1.5 or 1500m", read_quota},
+    {"quota", 0, WANTS_CORES, read_quota},
     {"memory", 0, "a size, such as 2GiB", read_memory},
-    {"os", 0, "linux or windows", read_os},
-    {"runtime", 0, "dotnet, jvm, go, node or openmp", read_runtime},
-    {"runtime-version", 0, "a version, such as 4.8, 8.0 or 17", read_version},
-    {"json", 0, NULL, read_json},
-    {"help", 'h', NULL, read_help},
 };
 
-static bool arguments_complete(struct runtime_process *process, const word_list *files,
-                               struct error *error)
+static bool arguments_complete(struct explain_arguments *arguments, struct error *error)
 {
-    if (files->count == 0 && process->kind == RUNTIME_UNKNOWN) {
+    struct runtime_process *process = &arguments->process;
+    process->kind = arguments->given.kind;
+    process->version = arguments->given.version;
+    process->os = arguments->given.os;
+    process->machine_cpus = arguments->given.cpus;
+    if (arguments->line->operands.count == 0 && process->kind == RUNTIME_UNKNOWN) {
         return error_set(error, "Give a file, or --runtime NAME for that runtime's defaults.",
                          "runtime explain needs a configuration");
     }
@@ -175,7 +132,7 @@ static bool process_infer(struct explain_arguments *arguments, const setting_lis
                             "give that file too.");
     }
     int major = process->version.major;
-    if (!arguments->has_os && process->kind == RUNTIME_DOTNET &&
+    if (!arguments->given.has_os && process->kind == RUNTIME_DOTNET &&
         (major == 4 || (major == 0 && has_app_config && !has_runtimeconfig))) {
         process->os = RUNTIME_WINDOWS;
     }
@@ -198,15 +155,14 @@ static bool verdicts_check(const struct runtime_outcome *outcome, struct error *
     return true;
 }
 
-static bool explanation_show(struct explain_arguments *arguments, const word_list *files,
-                             struct error *error)
+static bool explanation_show(struct explain_arguments *arguments, struct error *error)
 {
     const struct runtime_process *process = &arguments->process;
     setting_list settings = {0};
     note_list warnings = {0};
     struct runtime_outcome outcome = {0};
     bool good = true;
-    ARRAY_EACH (file, *files) {
+    ARRAY_EACH (file, arguments->line->operands) {
         good = good && file_read(*file, process, &settings, &warnings, error);
     }
     good = good && process_infer(arguments, &settings, &warnings, error) &&
@@ -214,11 +170,10 @@ static bool explanation_show(struct explain_arguments *arguments, const word_lis
     ARRAY_EACH (warning, outcome.warnings) {
         notes_add(&warnings, "%s", *warning);
     }
-    if (good && arguments->json) {
+    if (good && arguments->line->json) {
         document_write(stdout, report_explanation_document(process, &outcome, &warnings));
     } else if (good) {
-        struct terminal terminal = {console_columns(stdout), console_has_colour(stdout)};
-        report_explanation_terminal(stdout, process, &outcome, &terminal);
+        report_explanation_terminal(stdout, process, &outcome, &arguments->line->terminal);
     }
     good = good && console_flush(error);
     console_warnings(&warnings);
@@ -228,30 +183,21 @@ static bool explanation_show(struct explain_arguments *arguments, const word_lis
     return good;
 }
 
-static enum status explain_run(int count, char **words)
+static enum status explain_command_run(struct command_line *line, struct error *error)
 {
-    struct error error;
-    struct explain_arguments arguments = {0};
-    word_list files = {0};
-    enum status status = STATUS_SUCCESS;
-    if (!flags_parse(flags, COUNT_OF(flags), count, words, &arguments, &files, &error) ||
-        (!arguments.help && !arguments_complete(&arguments.process, &files, &error))) {
-        status = STATUS_WRONG_CALL;
-    } else if (arguments.help) {
-        fputs(help, stdout);
-    } else if (!explanation_show(&arguments, &files, &error)) {
-        status = STATUS_FAILED;
+    struct explain_arguments arguments = {.line = line};
+    command_line_add(line, runtime_flags_group(&arguments.given));
+    if (!command_line_parse(line, FLAG_GROUP(flags, &arguments), error) ||
+        !inputs_check(&line->operands, NULL, NULL, error) ||
+        !arguments_complete(&arguments, error)) {
+        return STATUS_WRONG_CALL;
     }
-    if (status != STATUS_SUCCESS) {
-        console_error(&error);
-    }
-    ARRAY_FREE(files);
-    return status;
+    return status_of(explanation_show(&arguments, error));
 }
 
 const struct command runtime_explain_command = {
-    .name = "explain",
-    .summary = "Say what a configuration really does",
+    .name = "runtime explain",
     .help = help,
-    .run = explain_run,
+    .takes = TAKES_JSON,
+    .run = explain_command_run,
 };

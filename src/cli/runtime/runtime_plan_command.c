@@ -5,8 +5,8 @@
 #include "cli/common/console.h"
 #include "cli/runtime/plan_folder.h"
 #include "cli/runtime/runtime_command.h"
+#include "cli/runtime/runtime_flags.h"
 #include "host/layout.h"
-#include "options/flags.h"
 #include "report/runtime/plan.h"
 
 #define TOPOLOGY_LIMIT_MIB 16
@@ -26,8 +26,7 @@ static const char help[] =
     "                           'numa:2 core:10 pu:2' (default: this machine)\n"
     "  --os linux|windows       where it will run (default: linux)\n"
     "  --runtime-version V      such as 8, or 4.8 for the .NET Framework\n"
-    "  -o, --output FOLDER      write each process's files there. Nothing is replaced\n"
-    "  --json                   print one JSON document instead of text\n"
+    "  -o, --output DIR         write each process's files there. Nothing is replaced\n" JSON_HELP
     "\n"
     "For .NET's Server GC:\n"
     "  --mode pinned            a heap on each CPU of the share (the default)\n"
@@ -41,13 +40,11 @@ static const char help[] =
 
 struct plan_arguments {
     struct plan_request request;
-    int cpus;
+    struct runtime_flags given;
     const char *topology;
     const char *output;
-    bool has_os;
     bool has_mode;
-    bool json;
-    bool help;
+    const struct command_line *line;
 };
 
 static struct plan_request *request_of(void *target)
@@ -55,100 +52,42 @@ static struct plan_request *request_of(void *target)
     return &((struct plan_arguments *)target)->request;
 }
 
-static bool count_take(struct text *text, int *count)
+static bool read_size(void *target, const char *item)
 {
-    uint64_t number = 0;
-    bool good = text_take_number(text, CPUS_LIMIT, &number) && number > 0;
-    *count = (int)number;
-    return good;
-}
-
-static bool count_read(int *count, const char *value)
-{
-    struct text rest = text_of(value);
-    return count_take(&rest, count) && rest.size == 0;
-}
-
-static bool read_runtime(void *target, const char *value)
-{
-    request_of(target)->kind = runtime_find(value);
-    return request_of(target)->kind != RUNTIME_UNKNOWN;
-}
-
-static bool read_processes(void *target, const char *value)
-{
-    return count_read(&request_of(target)->processes, value);
-}
-
-static bool read_heaps(void *target, const char *value)
-{
-    return count_read(&request_of(target)->heaps, value);
-}
-
-static bool read_cpus(void *target, const char *value)
-{
-    return count_read(&((struct plan_arguments *)target)->cpus, value);
+    size_list *sizes = &request_of(target)->sizes;
+    int size = 0;
+    bool good = flag_parse_int(item, CPUS_LIMIT, &size);
+    ARRAY_PUSH(*sizes, size);
+    return good && sizes->count <= CPUS_LIMIT;
 }
 
 static bool read_sizes(void *target, const char *value)
 {
-    size_list *sizes = &request_of(target)->sizes;
-    struct text rest = text_of(value);
-    do {
-        int size = 0;
-        if (!count_take(&rest, &size) || sizes->count == CPUS_LIMIT) {
-            return false;
-        }
-        ARRAY_PUSH(*sizes, size);
-    } while (text_take(&rest, ", ") || text_take(&rest, ","));
-    return rest.size == 0;
-}
-
-static bool read_os(void *target, const char *value)
-{
-    bool is_windows = strcmp(value, "windows") == 0;
-    ((struct plan_arguments *)target)->has_os = true;
-    request_of(target)->os = is_windows ? RUNTIME_WINDOWS : RUNTIME_LINUX;
-    return is_windows || strcmp(value, "linux") == 0;
-}
-
-static bool read_version(void *target, const char *value)
-{
-    return runtime_version_parse(value, &request_of(target)->version);
+    return flag_parse_list(value, read_size, target);
 }
 
 static bool read_mode(void *target, const char *value)
 {
     ((struct plan_arguments *)target)->has_mode = true;
-    for (enum plan_mode mode = 0; mode < PLAN_MODE_COUNT; mode++) {
-        if (strcmp(value, plan_mode_names[mode]) == 0) {
-            request_of(target)->mode = mode;
-            return true;
-        }
-    }
-    return false;
+    int mode = flag_find_choice(value, plan_mode_names, PLAN_MODE_COUNT);
+    request_of(target)->mode = MAXIMUM(mode, 0);
+    return mode >= 0;
 }
 
 FLAG_TEXT(read_topology, struct plan_arguments, topology)
-FLAG_TEXT(read_output, struct plan_arguments, output)
+FLAG_VALUE(read_output, struct plan_arguments, output, flag_parse_output)
+FLAG_VALUE(read_processes, struct plan_arguments, request.processes, flag_parse_int, CPUS_LIMIT)
+FLAG_VALUE(read_heaps, struct plan_arguments, request.heaps, flag_parse_int, CPUS_LIMIT)
 FLAG_SWITCH(read_adaptive, struct plan_arguments, request.adaptive)
-FLAG_SWITCH(read_json, struct plan_arguments, json)
-FLAG_SWITCH(read_help, struct plan_arguments, help)
 
 static const struct flag flags[] = {
-    {"runtime", 0, "dotnet, jvm, go, node or openmp", read_runtime},
-    {"processes", 0, "a number from 1 to 4096", read_processes},
+    {"processes", 0, WANTS_CPUS, read_processes},
     {"sizes", 0, "whole numbers of CPUs from 1 to 4096, such as 10,6", read_sizes},
-    {"cpus", 0, "a number from 1 to 4096", read_cpus},
     {"topology", 0, "a file that lstopo saved, or a description", read_topology},
-    {"os", 0, "linux or windows", read_os},
-    {"runtime-version", 0, "a version, such as 8 or 4.7.2", read_version},
     {"mode", 0, "pinned, unpinned or fewer", read_mode},
-    {"heaps", 0, "a number from 1 to 4096", read_heaps},
+    {"heaps", 0, WANTS_CPUS, read_heaps},
     {"adaptive", 0, NULL, read_adaptive},
     {"output", 'o', "a folder", read_output},
-    {"json", 0, NULL, read_json},
-    {"help", 'h', NULL, read_help},
 };
 
 static bool dotnet_settle(struct plan_arguments *arguments, struct error *error)
@@ -169,7 +108,7 @@ static bool dotnet_settle(struct plan_arguments *arguments, struct error *error)
                          "that --runtime-version has none of these GC settings");
     }
     if (request->version.major == 4) {
-        if (arguments->has_os && request->os == RUNTIME_LINUX) {
+        if (arguments->given.has_os && request->os == RUNTIME_LINUX) {
             return error_set(error, "Give --os windows, or another --runtime-version.",
                              "the .NET Framework runs only on Windows");
         }
@@ -178,19 +117,19 @@ static bool dotnet_settle(struct plan_arguments *arguments, struct error *error)
     return true;
 }
 
-static bool arguments_parse(struct plan_arguments *arguments, int count, char **words,
+static bool arguments_parse(struct plan_arguments *arguments, struct command_line *line,
                             struct error *error)
 {
-    word_list operands = {0};
-    bool good = flags_parse(flags, COUNT_OF(flags), count, words, arguments, &operands, error) &&
-                (operands.count == 0 ||
-                 error_set(error, "Give a topology with --topology, in quotes if it has spaces.",
-                           "runtime plan takes only flags, not '%s'", operands.items[0]));
-    ARRAY_FREE(operands);
-    if (!good || arguments->help) {
-        return good;
+    const char *remedy = "Give a topology with --topology, in quotes if it has spaces.";
+    command_line_add(line, runtime_flags_group(&arguments->given));
+    if (!command_line_parse(line, FLAG_GROUP(flags, arguments), error) ||
+        !command_line_refuse_operands(line, remedy, error)) {
+        return false;
     }
-    const struct plan_request *request = &arguments->request;
+    struct plan_request *request = &arguments->request;
+    request->kind = arguments->given.kind;
+    request->version = arguments->given.version;
+    request->os = arguments->given.os;
     if (request->kind == RUNTIME_UNKNOWN) {
         return error_set(error, "Give --runtime dotnet, jvm, go, node or openmp.",
                          "the runtime is missing");
@@ -205,11 +144,8 @@ static bool arguments_parse(struct plan_arguments *arguments, int count, char **
                          "--processes is %d, but --sizes has %zu", request->processes,
                          request->sizes.count);
     }
-    if (arguments->cpus > 0 && arguments->topology != NULL) {
+    if (arguments->given.cpus > 0 && arguments->topology != NULL) {
         return error_set(error, "Give one of them.", "--cpus and --topology each name a machine");
-    }
-    if (arguments->output != NULL && strcmp(arguments->output, "-") == 0) {
-        return error_set(error, "Give --json, which has every file's text.", "-o takes a folder");
     }
     return dotnet_settle(arguments, error);
 }
@@ -245,10 +181,10 @@ static bool floor_read(const struct plan_arguments *arguments, struct floor *flo
     if (arguments->topology != NULL) {
         return topology_read(arguments->topology, &visitor, error);
     }
-    for (int cpu = 0; cpu < arguments->cpus; cpu++) {
+    for (int cpu = 0; cpu < arguments->given.cpus; cpu++) {
         floor_add(floor, cpu, 0, true);
     }
-    return arguments->cpus > 0 || layout_read_host(&visitor, error);
+    return arguments->given.cpus > 0 || layout_read_host(&visitor, error);
 }
 
 static bool plan_ask(const struct plan_arguments *arguments, struct error *error)
@@ -259,16 +195,15 @@ static bool plan_ask(const struct plan_arguments *arguments, struct error *error
                 plan_make(&plan, &arguments->request, &floor, error) &&
                 (arguments->output == NULL || plan_folder_write(arguments->output, &plan, error));
     if (good) {
-        if (arguments->cpus > 0) {
+        if (arguments->given.cpus > 0) {
             notes_add(&plan.notes, "A count doesn't say which CPUs share a core or a node. "
                                    "--topology with the file of 'lstopo --of xml' does.");
         }
         console_warnings(&plan.warnings);
-        struct terminal terminal = {console_columns(stdout), console_has_colour(stdout)};
-        if (arguments->json) {
+        if (arguments->line->json) {
             report_plan_json(stdout, &plan);
         } else {
-            report_plan_terminal(stdout, &plan, &terminal);
+            report_plan_terminal(stdout, &plan, &arguments->line->terminal);
         }
         if (arguments->output != NULL) {
             console_note("wrote:", arguments->output);
@@ -279,28 +214,20 @@ static bool plan_ask(const struct plan_arguments *arguments, struct error *error
     return good;
 }
 
-static enum status plan_command_run(int count, char **words)
+static enum status plan_command_run(struct command_line *line, struct error *error)
 {
-    struct error error;
-    struct plan_arguments arguments = {0};
-    enum status status = STATUS_SUCCESS;
-    if (!arguments_parse(&arguments, count, words, &error)) {
-        status = STATUS_WRONG_CALL;
-    } else if (arguments.help) {
-        fputs(help, stdout);
-    } else if (!plan_ask(&arguments, &error)) {
-        status = STATUS_FAILED;
-    }
-    if (status != STATUS_SUCCESS) {
-        console_error(&error);
+    struct plan_arguments arguments = {.line = line};
+    enum status status = STATUS_WRONG_CALL;
+    if (arguments_parse(&arguments, line, error)) {
+        status = status_of(plan_ask(&arguments, error));
     }
     ARRAY_FREE(arguments.request.sizes);
     return status;
 }
 
 const struct command runtime_plan_command = {
-    .name = "plan",
-    .summary = "Split a machine between processes, and write their settings",
+    .name = "runtime plan",
     .help = help,
+    .takes = TAKES_JSON,
     .run = plan_command_run,
 };

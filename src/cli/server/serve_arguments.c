@@ -1,11 +1,9 @@
 #include "cli/server/serve_arguments.h"
 
-#include "base/text.h"
-#include "base/units.h"
-
 #define MEBIBYTE (UINT64_C(1) << 20)
 #define DEFAULT_BODY_LIMIT (64 * MEBIBYTE)
 #define DEFAULT_SCRAPE_INTERVAL (15 * SECOND)
+#define LONGEST_AGE (SECOND * 86400 * 10000)
 #define DEFAULT_MEMORY (1024 * MEBIBYTE)
 
 const char serve_help[] =
@@ -15,22 +13,25 @@ const char serve_help[] =
     "\n"
     "It prints its URL once it is ready, and runs until SIGTERM or Ctrl-C.\n"
     "\n"
-    "  --listen ADDRESS         host and port (127.0.0.1:4040); port 0 picks a free one\n"
-    "  --data DIR               the store's folder (~/.local/share/corecast)\n"
+    "  --listen ADDRESS         host and port (default: 127.0.0.1:4040); port 0 picks a free one\n"
+    "  --data DIR               the store's folder (default: ~/.local/share/corecast)\n"
     "\n"
     "ClickHouse, in place of the folder. Any number of servers may share it. A retention\n"
     "that one is given is kept there, and holds for all:\n" CLICKHOUSE_FLAGS_HELP "\n"
     "Go services:\n"
     "  --scrape SERVICE=URL     take profiles from its /debug/pprof; may be repeated\n"
-    "  --scrape-interval LENGTH how long each of them covers (15s)\n"
+    "  --scrape-interval DURATION\n"
+    "                           how long each of them covers (default: 15s)\n"
     "\n"
     "Limits:\n"
-    "  --retention AGE          how long sums are kept (35d)\n"
-    "  --timeline-retention AGE how long single samples, timelines and spans are kept (8d)\n"
-    "  --disk-limit SIZE        past this, the folder's oldest data goes (no limit)\n"
-    "  --series-limit N         how many series the store takes (100000)\n"
-    "  --body-limit SIZE        of one request, packed or unpacked (64MiB)\n"
-    "  --memory SIZE            near this, requests wait; past it, they are refused (1GiB)\n"
+    "  --retention DURATION     how long sums are kept (default: 35d)\n"
+    "  --timeline-retention DURATION\n"
+    "                           the same for single samples, timelines and spans (default: 8d)\n"
+    "  --disk-limit SIZE        past this, the folder's oldest data goes (default: none)\n"
+    "  --series-limit N         how many series the store takes (default: 100000)\n"
+    "  --body-limit SIZE        of one request, packed or unpacked (default: 64MiB)\n"
+    "  --memory SIZE            near this, requests wait; past it, they are refused (default: "
+    "1GiB)\n"
     "\n"
     "Access. Any address but loopback needs both kinds of token, or --no-auth:\n"
     "  --read-token-file FILE   tokens for queries, one a line; or set CORECAST_READ_TOKEN\n"
@@ -50,51 +51,23 @@ FLAG_TEXT(read_write_tokens, struct serve_arguments, write_token_file)
 FLAG_TEXT(read_certificate, struct serve_arguments, tls_certificate)
 FLAG_TEXT(read_key, struct serve_arguments, tls_key)
 FLAG_SWITCH(read_no_auth, struct serve_arguments, no_auth)
-FLAG_SWITCH(read_help, struct serve_arguments, help)
 
+// It must have a unit: a bare 30 that was meant as days would drop all but half a minute.
 static bool parse_age(const char *value, int64_t *age)
 {
-    return units_parse_duration(value, 0, age) && *age >= SECOND;
+    return units_parse_duration(value, 0, age) && *age >= SECOND && *age <= LONGEST_AGE;
 }
 
-static bool read_retention(void *target, const char *value)
-{
-    return parse_age(value, &((struct serve_arguments *)target)->store.retention);
-}
-
-static bool read_timeline_retention(void *target, const char *value)
-{
-    return parse_age(value, &((struct serve_arguments *)target)->store.timeline_retention);
-}
-
-static bool read_disk_limit(void *target, const char *value)
-{
-    struct serve_arguments *arguments = target;
-    return units_parse_bytes(value, &arguments->store.disk_limit) &&
-           arguments->store.disk_limit >= MEBIBYTE;
-}
-
-static bool read_series_limit(void *target, const char *value)
-{
-    struct text digits = text_of(value);
-    uint64_t limit = 0;
-    bool is_number = text_take_number(&digits, UINT32_MAX, &limit) && digits.size == 0;
-    ((struct serve_arguments *)target)->store.series_limit = limit;
-    return is_number && limit > 0;
-}
-
-static bool read_body_limit(void *target, const char *value)
-{
-    struct serve_arguments *arguments = target;
-    return units_parse_bytes(value, &arguments->body_limit) && arguments->body_limit >= 1024 &&
-           arguments->body_limit <= 2048 * MEBIBYTE;
-}
-
-static bool read_memory(void *target, const char *value)
-{
-    struct serve_arguments *arguments = target;
-    return units_parse_bytes(value, &arguments->memory) && arguments->memory >= 64 * MEBIBYTE;
-}
+FLAG_VALUE(read_retention, struct serve_arguments, store.retention, parse_age)
+FLAG_VALUE(read_timeline_retention, struct serve_arguments, store.timeline_retention, parse_age)
+FLAG_VALUE(read_disk_limit, struct serve_arguments, store.disk_limit, flag_parse_size, MEBIBYTE,
+           UINT64_MAX)
+FLAG_VALUE(read_series_limit, struct serve_arguments, store.series_limit, flag_parse_count,
+           UINT32_MAX)
+FLAG_VALUE(read_body_limit, struct serve_arguments, body_limit, flag_parse_size, 1024,
+           2048 * MEBIBYTE)
+FLAG_VALUE(read_memory, struct serve_arguments, memory, flag_parse_size, 64 * MEBIBYTE, UINT64_MAX)
+FLAG_LIST(read_scrape, struct serve_arguments, scrape_words)
 
 static bool read_host(void *target, const char *value)
 {
@@ -102,27 +75,22 @@ static bool read_host(void *target, const char *value)
     return value[0] != '\0' && value[strcspn(value, ":/*, ")] == '\0';
 }
 
-static bool read_scrape(void *target, const char *value)
-{
-    ARRAY_PUSH(((struct serve_arguments *)target)->scrape_words, value);
-    return true;
-}
-
 static bool read_scrape_interval(void *target, const char *value)
 {
     int64_t *interval = &((struct serve_arguments *)target)->scrape_interval;
-    return parse_age(value, interval) && *interval % SECOND == 0 && *interval <= 3600 * SECOND;
+    return flag_parse_duration(value, SECOND, 3600 * SECOND, interval) && *interval % SECOND == 0;
 }
 
 static const struct flag flags[] = {
-    {"listen", 0, "a host and a port, such as 127.0.0.1:4040", read_listen},
+    {"listen", 0, "an address to listen on, such as 127.0.0.1:4040", read_listen},
     {"data", 0, "a folder", read_data},
     {"scrape", 0, "SERVICE=URL", read_scrape},
-    {"scrape-interval", 0, "whole seconds from 1s to 1h, such as 15s", read_scrape_interval},
-    {"retention", 0, "an age from 1s up, such as 30d", read_retention},
-    {"timeline-retention", 0, "an age from 1s up, such as 7d", read_timeline_retention},
-    {"disk-limit", 0, "a size from 1MiB up, such as 20GiB", read_disk_limit},
-    {"series-limit", 0, "a whole number from 1 up", read_series_limit},
+    {"scrape-interval", 0, "a duration from 1s to 1h, in whole seconds", read_scrape_interval},
+    {"retention", 0, "a duration from 1s to 10000d, with its unit, such as 30d", read_retention},
+    {"timeline-retention", 0, "a duration from 1s to 10000d, with its unit, such as 7d",
+     read_timeline_retention},
+    {"disk-limit", 0, "a size from 1MiB, such as 20GiB", read_disk_limit},
+    {"series-limit", 0, "a whole number from 1 to 4294967295", read_series_limit},
     {"body-limit", 0, "a size from 1KiB to 2GiB, such as 64MiB", read_body_limit},
     {"memory", 0, "a size from 64MiB up, such as 1GiB", read_memory},
     {"read-token-file", 0, "the path of a file", read_read_tokens},
@@ -131,14 +99,10 @@ static const struct flag flags[] = {
     {"allow-host", 0, "one name without a port, such as profiles.example.com", read_host},
     {"tls-cert", 0, "the path of a file", read_certificate},
     {"tls-key", 0, "the path of a file", read_key},
-    {"help", 'h', NULL, read_help},
 };
 
-static bool check(struct serve_arguments *arguments, const word_list *operands, struct error *error)
+static bool check(struct serve_arguments *arguments, struct error *error)
 {
-    if (operands->count > 0) {
-        return error_set(error, "Name the store's folder with --data.", "serve takes no operands");
-    }
     if ((arguments->tls_certificate == NULL) != (arguments->tls_key == NULL)) {
         return error_set(error, "Give both --tls-cert and --tls-key.",
                          "TLS needs a certificate and its key");
@@ -160,18 +124,16 @@ static bool check(struct serve_arguments *arguments, const word_list *operands, 
                      "--body-limit is more than an eighth of --memory");
 }
 
-bool serve_arguments_parse(struct serve_arguments *arguments, int count, char **words,
+bool serve_arguments_parse(struct serve_arguments *arguments, struct command_line *line,
                            struct error *error)
 {
     *arguments = (struct serve_arguments){.listen = "127.0.0.1:4040",
                                           .memory = DEFAULT_MEMORY,
                                           .scrape_interval = DEFAULT_SCRAPE_INTERVAL};
-    word_list operands = {0};
-    bool good =
-        clickhouse_flags_parse(flags, COUNT_OF(flags), count, words, arguments, &operands, error) &&
-        check(arguments, &operands, error);
-    ARRAY_FREE(operands);
-    return good;
+    command_line_add(line, clickhouse_flags_group(&arguments->clickhouse));
+    return command_line_parse(line, FLAG_GROUP(flags, arguments), error) &&
+           command_line_refuse_operands(line, "Name the store's folder with --data.", error) &&
+           clickhouse_flags_check(&arguments->clickhouse, error) && check(arguments, error);
 }
 
 void serve_arguments_free(struct serve_arguments *arguments)

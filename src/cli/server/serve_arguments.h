@@ -1,6 +1,7 @@
 // The command line of `corecast serve`.
 #pragma once
 
+#include "cli/common/command_line.h"
 #include "cli/server/clickhouse_flags.h"
 #include "server/ingest/scrape.h"
 #include "store/embedded/embedded.h"
@@ -22,12 +23,11 @@ struct serve_arguments {
     word_list hosts;
     const char *tls_certificate;
     const char *tls_key;
-    bool help;
 };
 
 extern const char serve_help[];
 
-// Free the arguments whatever the result.
-bool serve_arguments_parse(struct serve_arguments *arguments, int count, char **words,
+// As command_line_parse(). Free the arguments whatever the result.
+bool serve_arguments_parse(struct serve_arguments *arguments, struct command_line *line,
                            struct error *error);
 void serve_arguments_free(struct serve_arguments *arguments);

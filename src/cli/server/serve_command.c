@@ -1,13 +1,12 @@
 // corecast serve: opens the store, and serves it until it is told to stop.
 #include <poll.h>
-#include <signal.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include "base/calendar.h"
 #include "base/units.h"
 #include "cli/command.h"
-#include "cli/common/console.h"
+#include "cli/common/interruptions.h"
 #include "cli/server/serve_secrets.h"
 #include "report/text/escape.h"
 #include "server/footprint.h"
@@ -110,10 +109,7 @@ static void wait_for_stop(const sigset_t *stops)
 static bool serve(const struct serve_arguments *arguments, const struct serve_secrets *secrets,
                   const struct listener *listener, struct error *error)
 {
-    sigset_t stops;
-    sigemptyset(&stops);
-    sigaddset(&stops, SIGINT);
-    sigaddset(&stops, SIGTERM);
+    sigset_t stops = interruptions_of_server();
     signal(SIGPIPE, SIG_IGN);
     footprint_prepare();
     // Waiting for ClickHouse may take long, and can be broken off at any point.
@@ -179,21 +175,13 @@ static enum status prepare_and_serve(struct serve_arguments *arguments,
     return has_served ? STATUS_SUCCESS : STATUS_FAILED;
 }
 
-static enum status serve_command_run(int count, char **words)
+static enum status serve_command_run(struct command_line *line, struct error *error)
 {
-    struct error error;
     struct serve_arguments arguments;
     struct serve_secrets secrets = {0};
-    enum status status = STATUS_SUCCESS;
-    if (!serve_arguments_parse(&arguments, count, words, &error)) {
-        status = STATUS_WRONG_CALL;
-    } else if (arguments.help) {
-        fputs(serve_help, stdout);
-    } else {
-        status = prepare_and_serve(&arguments, &secrets, &error);
-    }
-    if (status != STATUS_SUCCESS) {
-        console_error(&error);
+    enum status status = STATUS_WRONG_CALL;
+    if (serve_arguments_parse(&arguments, line, error)) {
+        status = prepare_and_serve(&arguments, &secrets, error);
     }
     serve_secrets_free(&secrets);
     serve_arguments_free(&arguments);

@@ -8,7 +8,6 @@
 #include "cli/common/console.h"
 #include "cli/common/progress_bar.h"
 #include "cli/server/clickhouse_flags.h"
-#include "options/flags.h"
 #include "report/document.h"
 #include "store/copy/copy.h"
 
@@ -20,18 +19,16 @@ static const char help[] =
     "       corecast store copy --data DIR --clickhouse URL [--json]\n"
     "\n"
     "None changes the folder. Each exits with 1 if it finds damage; a backup or a copy\n"
-    "then has all the rest. `check` and `backup` read every segment as of one moment, and\n"
+    "then has all the rest. 'check' and 'backup' read every segment as of one moment, and\n"
     "the server may be running. To restore a backup, serve it.\n"
     "\n"
-    "For `copy`, first restart the server with --clickhouse, so that the folder is free.\n"
+    "For 'copy', first restart the server with --clickhouse, so that the folder is free.\n"
     "It checks the totals in ClickHouse, and exits with 1 if they differ. Run it again\n"
     "to resume: nothing counts twice.\n"
     "\n"
-    "  --data DIR               the folder that `corecast serve` was given\n"
+    "  --data DIR               the folder that 'corecast serve' was given\n"
     "  -o, --output DIR         where the backup goes: an empty folder, or a new "
-    "one\n" CLICKHOUSE_FLAGS_HELP
-    "  --json                   print one JSON document instead of text\n"
-    "\n"
+    "one\n" CLICKHOUSE_FLAGS_HELP JSON_HELP "\n"
     "Example:\n"
     "  corecast store backup --data /var/lib/corecast -o /backups/corecast-monday\n";
 
@@ -39,30 +36,25 @@ struct store_arguments {
     struct clickhouse_flags clickhouse;
     const char *data;
     const char *output;
-    bool json;
-    bool help;
+    const struct command_line *line;
 };
 
 FLAG_TEXT(read_data, struct store_arguments, data)
-FLAG_TEXT(read_output, struct store_arguments, output)
-FLAG_SWITCH(read_json, struct store_arguments, json)
-FLAG_SWITCH(read_help, struct store_arguments, help)
+FLAG_VALUE(read_output, struct store_arguments, output, flag_parse_output)
 
 static const struct flag flags[] = {
     {"data", 0, "a folder", read_data},
     {"output", 'o', "a folder", read_output},
-    {"json", 0, NULL, read_json},
-    {"help", 'h', NULL, read_help},
 };
 
-static bool arguments_check(const struct store_arguments *arguments, const word_list *operands,
-                            struct error *error)
+static bool arguments_check(const struct store_arguments *arguments, struct error *error)
 {
+    const word_list *operands = &arguments->line->operands;
     const char *action = operands->count == 1 ? operands->items[0] : "";
     bool backs_up = strcmp(action, "backup") == 0;
     bool copies = strcmp(action, "copy") == 0;
     if (!backs_up && !copies && strcmp(action, "check") != 0) {
-        return error_set(error, "Run 'corecast store --help' for each.",
+        return error_set(error, "Run 'corecast help store' for each.",
                          "store takes one action: check, backup or copy");
     }
     if (arguments->data == NULL) {
@@ -146,9 +138,7 @@ static void inspection_write_text(const struct inspection *inspection, bool is_b
     if (inspection->damages.count == 0) {
         puts("No damage was found.");
     } else {
-        printf("Damaged: %zu. Stop the server, and put back a backup's copy of each segment, or "
-               "restore the whole backup.\n",
-               inspection->damages.count);
+        printf("Damaged: %zu.\n", inspection->damages.count);
     }
 }
 
@@ -167,7 +157,7 @@ static bool inspect(const struct store_arguments *arguments, struct inspection *
     }
     note_list warnings = describe_damage(inspection);
     console_warnings(&warnings);
-    if (arguments->json) {
+    if (arguments->line->json) {
         inspection_write_json(inspection, &warnings);
     } else {
         inspection_write_text(inspection, arguments->output != NULL);
@@ -217,10 +207,7 @@ static void copy_write_text(const struct copy_report *report)
         puts("ClickHouse has every upload, and its totals, stretches and spans agree with the "
              "folder's.");
     } else if (inspection->damages.count > 0) {
-        printf("Damaged: %zu. Put back a backup's copy of each segment, and copy again.\n",
-               inspection->damages.count);
-    } else {
-        puts("ClickHouse doesn't agree with the folder. Keep the folder, and copy again.");
+        printf("Damaged: %zu.\n", inspection->damages.count);
     }
 }
 
@@ -247,7 +234,7 @@ static bool copy(struct store_arguments *arguments, struct copy_report *report, 
                                            difference->expected, difference->found));
     }
     console_warnings(&warnings);
-    if (arguments->json) {
+    if (arguments->line->json) {
         copy_write_json(report, &warnings);
     } else {
         copy_write_text(report);
@@ -256,37 +243,34 @@ static bool copy(struct store_arguments *arguments, struct copy_report *report, 
     return console_flush(error);
 }
 
-static enum status act(struct store_arguments *arguments)
+static bool act(struct store_arguments *arguments, struct error *error)
 {
-    struct error error;
     struct copy_report report = {0};
     bool good = arguments->clickhouse.address.urls.count > 0
-                    ? copy(arguments, &report, &error)
-                    : inspect(arguments, &report.inspection, &error);
-    if (!good) {
-        console_error(&error);
+                    ? copy(arguments, &report, error)
+                    : inspect(arguments, &report.inspection, error);
+    if (good && report.inspection.damages.count > 0) {
+        good = error_set(error,
+                         "Stop the server, and put back a backup's copy of each segment, or "
+                         "restore the whole backup.",
+                         "%s is damaged", arguments->data);
+    } else if (good && report.differences.count > 0) {
+        good = error_set(error, "Keep the folder, and copy again.",
+                         "ClickHouse doesn't agree with the folder");
     }
-    good = good && copy_is_complete(&report);
     copy_report_free(&report);
-    return good ? STATUS_SUCCESS : STATUS_FAILED;
+    return good;
 }
 
-static enum status store_command_run(int count, char **words)
+static enum status store_command_run(struct command_line *line, struct error *error)
 {
-    struct error error;
-    struct store_arguments arguments = {0};
-    word_list operands = {0};
-    bool good = clickhouse_flags_parse(flags, COUNT_OF(flags), count, words, &arguments, &operands,
-                                       &error) &&
-                (arguments.help || arguments_check(&arguments, &operands, &error));
-    ARRAY_FREE(operands);
-    enum status status = good ? STATUS_SUCCESS : STATUS_WRONG_CALL;
-    if (!good) {
-        console_error(&error);
-    } else if (arguments.help) {
-        fputs(help, stdout);
-    } else {
-        status = act(&arguments);
+    struct store_arguments arguments = {.line = line};
+    command_line_add(line, clickhouse_flags_group(&arguments.clickhouse));
+    enum status status = STATUS_WRONG_CALL;
+    if (command_line_parse(line, FLAG_GROUP(flags, &arguments), error) &&
+        clickhouse_flags_check(&arguments.clickhouse, error) &&
+        arguments_check(&arguments, error)) {
+        status = status_of(act(&arguments, error));
     }
     clickhouse_flags_free(&arguments.clickhouse);
     return status;
@@ -296,5 +280,6 @@ const struct command store_command = {
     .name = "store",
     .summary = "Check a store, back it up, or copy it into ClickHouse",
     .help = help,
+    .takes = TAKES_JSON,
     .run = store_command_run,
 };

@@ -13,8 +13,6 @@
 #include "report/tuning/expectation.h"
 #include "report/tuning/tuning.h"
 
-#define LEAST_COLUMNS 80
-#define MOST_COLUMNS 100
 #define USUAL_LINE_BYTES 64
 #define LEAST_CACHE_BYTES 1024
 #define MOST_WAYS 1024
@@ -27,13 +25,11 @@ static const char help[] =
     "Usage: corecast expect KERNEL.c [-D NAME=VALUE]... [FLAG...] [-- COMMAND...]\n"
     "\n"
     "  -D, --define NAME=VALUE  a size: a macro, or the value of a parameter or a variable\n"
-    "  -I, --include FOLDER     where the file's headers are\n"
+    "  -I, --include DIR        where the file's headers are\n"
     "  --function NAME          the function to read (default: the one with the heaviest nest)\n"
     "  --line N                 the nest that holds this line\n"
     "  --cache 48K,1M,32M       the caches from L1 outwards, each with its ways if known, as in\n"
-    "                           48K:12 (default: this machine's)\n"
-    "  --json                   print one JSON document instead of text\n"
-    "\n"
+    "                           48K:12 (default: this machine's)\n" JSON_HELP "\n"
     "With a command:\n"
     "  -o, --output FILE        write an HTML report with the roofline\n"
     "  --beside FILE            add the versions of an earlier --json result; may be repeated\n"
@@ -48,16 +44,14 @@ static const char help[] =
     "  corecast expect matmul.c -D N=512 -o tuning.html -- ./matmul\n";
 
 struct expect_arguments {
-    struct measure_arguments measure; // first, for its flags
-    word_list paths;
+    struct measure_arguments measure;
     word_list defines;
     word_list include_folders;
     const char *function;
-    unsigned line;
+    int nest_line;
     struct expect_cache caches[MOST_CACHES];
     size_t cache_count;
-    bool json;
-    bool help;
+    const struct command_line *line;
 };
 
 static bool read_define(void *target, const char *value)
@@ -66,21 +60,6 @@ static bool read_define(void *target, const char *value)
     const char *equals = strchr(value, '=');
     return (isalpha((unsigned char)value[0]) || value[0] == '_') &&
            (equals == NULL || equals[-1] != ' ');
-}
-
-static bool read_include(void *target, const char *value)
-{
-    ARRAY_PUSH(((struct expect_arguments *)target)->include_folders, value);
-    return value[0] != '\0';
-}
-
-static bool read_line(void *target, const char *value)
-{
-    struct text text = text_of(value);
-    uint64_t line = 0;
-    bool good = text_take_number(&text, UINT32_MAX, &line) && text.size == 0 && line > 0;
-    ((struct expect_arguments *)target)->line = (unsigned)line;
-    return good;
 }
 
 // Caches come in powers of two, so K, KB and KiB all mean 1,024.
@@ -120,40 +99,33 @@ static bool read_cache(void *target, const char *value)
     return text.size == 0;
 }
 
+FLAG_LIST(read_include, struct expect_arguments, include_folders)
+FLAG_VALUE(read_line, struct expect_arguments, nest_line, flag_parse_int, INT32_MAX)
 FLAG_TEXT(read_function, struct expect_arguments, function)
-FLAG_SWITCH(read_json, struct expect_arguments, json)
-FLAG_SWITCH(read_help, struct expect_arguments, help)
 
-static const struct flag own_flags[] = {
+static const struct flag flags[] = {
     {"define", 'D', "a name and its value, such as N=4096", read_define},
     {"include", 'I', "a folder of headers", read_include},
     {"function", 0, "a function's name", read_function},
     {"line", 0, "a line's number", read_line},
     {"cache", 0, "up to four rising sizes from 1K, such as 48K,1M,32M, or with ways, 48K:12,1M:16",
      read_cache},
-    {"json", 0, NULL, read_json},
-    {"help", 'h', NULL, read_help},
 };
 
-static bool arguments_parse(struct expect_arguments *arguments, int count, char **words,
+static bool arguments_parse(struct expect_arguments *arguments, struct command_line *line,
                             struct error *error)
 {
-    int own = flags_count_own(count, words);
-    arguments->measure.command = own < count ? words + own + 1 : NULL;
-    struct flag flags[COUNT_OF(own_flags) + MEASURE_FLAG_COUNT];
-    memcpy(flags, own_flags, sizeof own_flags);
-    memcpy(flags + COUNT_OF(own_flags), measure_flags, sizeof measure_flags);
-    bool parsed =
-        flags_parse(flags, COUNT_OF(flags), own, words, arguments, &arguments->paths, error);
-    if (!parsed || arguments->help) {
-        return parsed;
+    command_line_add(line, measure_flags(&arguments->measure));
+    if (!command_line_parse(line, FLAG_GROUP(flags, arguments), error)) {
+        return false;
     }
-    if (arguments->paths.count != 1) {
+    arguments->measure.command = line->program;
+    if (line->operands.count != 1) {
         return error_set(error, "Name one C file, and put a command to measure after --.",
-                         arguments->paths.count == 0 ? "there is no kernel to read"
-                                                     : "there is more than one file");
+                         line->operands.count == 0 ? "there is no kernel to read"
+                                                   : "there is more than one file");
     }
-    return measure_arguments_check(&arguments->measure, error);
+    return measure_arguments_check(&arguments->measure, line->operands.items[0], error);
 }
 
 // Sizes that are all this machine's take its lines and ways too.
@@ -182,9 +154,9 @@ static bool caches_complete(struct expect_arguments *arguments, struct error *er
 
 // `tuning` is NULL when nothing was measured.
 static void expectation_show(const struct expectation *expectation, const struct tuning *tuning,
-                             const note_list *warnings, bool json)
+                             const note_list *warnings, const struct command_line *line)
 {
-    if (json) {
+    if (line->json) {
         json_t *document = report_expectation_document(expectation, warnings);
         if (tuning != NULL) {
             report_tuning_json(document, tuning);
@@ -192,9 +164,7 @@ static void expectation_show(const struct expectation *expectation, const struct
         document_write(stdout, document);
         return;
     }
-    int columns = console_columns(stdout) > 0 ? console_columns(stdout) : MOST_COLUMNS;
-    struct screen screen = {stdout, CLAMP(columns, LEAST_COLUMNS, MOST_COLUMNS),
-                            console_has_colour(stdout), 0};
+    struct screen screen = screen_for(stdout, &line->terminal, PROSE_COLUMNS);
     report_expectation_terminal(&screen, expectation, tuning == NULL);
     if (tuning != NULL) {
         screen_end_line(&screen);
@@ -214,7 +184,7 @@ static bool nest_report(const struct expect_arguments *arguments, const struct n
     bool good = !measures || expect_measure(&arguments->measure, &expectation, &gaps, &versions,
                                             warnings, error);
     if (good) {
-        expectation_show(&expectation, measures ? &tuning : NULL, warnings, arguments->json);
+        expectation_show(&expectation, measures ? &tuning : NULL, warnings, arguments->line);
     }
     ARRAY_FREE(versions);
     expectation_free(&expectation);
@@ -224,13 +194,13 @@ static bool nest_report(const struct expect_arguments *arguments, const struct n
 static bool expect_make(struct expect_arguments *arguments, struct error *error)
 {
     const struct source_options options = {
-        .path = arguments->paths.items[0],
+        .path = arguments->line->operands.items[0],
         .defines = arguments->defines.items,
         .define_count = arguments->defines.count,
         .include_folders = arguments->include_folders.items,
         .include_folder_count = arguments->include_folders.count,
         .function = arguments->function,
-        .line = arguments->line,
+        .line = arguments->nest_line,
     };
     struct nest nest = {0};
     note_list warnings = {0};
@@ -238,27 +208,21 @@ static bool expect_make(struct expect_arguments *arguments, struct error *error)
                 source_read_nest(&options, &nest, &warnings, error) &&
                 nest_report(arguments, &nest, &warnings, error);
     console_warnings(&warnings);
+    if (good && arguments->measure.output != NULL) {
+        console_note("wrote:", arguments->measure.output);
+    }
     notes_free(&warnings);
     nest_free(&nest);
     return good;
 }
 
-static enum status expect_command_run(int count, char **words)
+static enum status expect_command_run(struct command_line *line, struct error *error)
 {
-    struct error error;
-    struct expect_arguments arguments = {0};
-    enum status status = STATUS_SUCCESS;
-    if (!arguments_parse(&arguments, count, words, &error)) {
-        status = STATUS_WRONG_CALL;
-    } else if (arguments.help) {
-        fputs(help, stdout);
-    } else if (!expect_make(&arguments, &error)) {
-        status = STATUS_FAILED;
+    struct expect_arguments arguments = {.line = line};
+    enum status status = STATUS_WRONG_CALL;
+    if (arguments_parse(&arguments, line, error)) {
+        status = status_of(expect_make(&arguments, error));
     }
-    if (status != STATUS_SUCCESS) {
-        console_error(&error);
-    }
-    ARRAY_FREE(arguments.paths);
     ARRAY_FREE(arguments.defines);
     ARRAY_FREE(arguments.include_folders);
     ARRAY_FREE(arguments.measure.beside);
@@ -269,5 +233,6 @@ const struct command expect_command = {
     .name = "expect",
     .summary = "Show a C loop nest's misses and speed beside the best they could be",
     .help = help,
+    .takes = TAKES_JSON | TAKES_PROGRAM,
     .run = expect_command_run,
 };

@@ -4,6 +4,7 @@
 #include <sched.h>
 #include <string.h>
 
+#include "cli/common/inputs.h"
 #include "cli/common/output.h"
 #include "cli/common/progress_bar.h"
 #include "cli/common/scratch.h"
@@ -14,54 +15,41 @@
 
 #define DEFAULT_RUNS 3
 #define MOST_RUNS 100
+#define MOST_CALLS 1000000000000
 #define SAME_FLOPS 0.01
 
-FLAG_TEXT(read_output, struct measure_arguments, output)
+FLAG_VALUE(read_output, struct measure_arguments, output, flag_parse_output)
+FLAG_VALUE(read_runs, struct measure_arguments, runs, flag_parse_int, MOST_RUNS)
+FLAG_VALUE(read_calls, struct measure_arguments, calls, flag_parse_count, MOST_CALLS)
+FLAG_LIST(read_beside, struct measure_arguments, beside)
 FLAG_TEXT(read_machine, struct measure_arguments, machine)
 FLAG_TEXT(read_name, struct measure_arguments, name)
 FLAG_SWITCH(read_no_simulation, struct measure_arguments, no_simulation)
 
-static bool read_beside(void *target, const char *value)
-{
-    struct measure_arguments *arguments = target;
-    ARRAY_PUSH(arguments->beside, value);
-    return value[0] != '\0';
-}
-
-static bool whole_parse(const char *text, double most, double *number)
-{
-    return units_parse_number(text, number) && *number >= 1 && *number <= most &&
-           *number == floor(*number);
-}
-
-static bool read_runs(void *target, const char *value)
-{
-    double runs = 0;
-    bool good = whole_parse(value, MOST_RUNS, &runs);
-    ((struct measure_arguments *)target)->runs = good ? (int)runs : 0;
-    return good;
-}
-
-static bool read_calls(void *target, const char *value)
-{
-    return whole_parse(value, 1e12, &((struct measure_arguments *)target)->calls);
-}
-
-const struct flag measure_flags[MEASURE_FLAG_COUNT] = {
-    {"output", 'o', "a file for the HTML report", read_output},
+static const struct flag flags[] = {
+    {"output", 'o', "a file's name, such as tuning.html", read_output},
     {"machine", 0, MACHINE_WANTS, read_machine},
     {"name", 0, "a name for this version", read_name},
     {"beside", 0, "a file that 'corecast expect --json' wrote", read_beside},
     {"runs", 0, "a whole number from 1 to 100", read_runs},
-    {"calls", 0, "a whole number, at least 1", read_calls},
+    {"calls", 0, "a whole number from 1", read_calls},
     {"no-simulation", 0, NULL, read_no_simulation},
 };
 
-bool measure_arguments_check(const struct measure_arguments *arguments, struct error *error)
+struct flag_group measure_flags(struct measure_arguments *arguments)
+{
+    return FLAG_GROUP(flags, arguments);
+}
+
+bool measure_arguments_check(const struct measure_arguments *arguments, const char *source,
+                             struct error *error)
 {
     const char *remedy = "End the line with -- and the program that runs the kernel.";
     if (arguments->command != NULL) {
-        return arguments->command[0] != NULL || error_set(error, remedy, "no command follows --");
+        const char *output = arguments->output;
+        return inputs_check(&(word_list){&source, 1, 1}, &arguments->beside, output, error) &&
+               output_spares(output, arguments->command[0], error) &&
+               output_spares(output, arguments->machine, error);
     }
     const char *flag = arguments->output != NULL     ? "-o"
                        : arguments->machine != NULL  ? "--machine"
@@ -72,23 +60,6 @@ bool measure_arguments_check(const struct measure_arguments *arguments, struct e
                        : arguments->no_simulation    ? "--no-simulation"
                                                      : NULL;
     return flag == NULL || error_set(error, remedy, "%s needs a command to measure", flag);
-}
-
-static bool output_prepare(const struct measure_arguments *arguments, const char *source,
-                           struct error *error)
-{
-    const char *output = arguments->output;
-    if (output == NULL) {
-        return true;
-    }
-    bool is_input = output_is_input(output, source) ||
-                    output_is_input(output, arguments->command[0]) ||
-                    (arguments->machine != NULL && output_is_input(output, arguments->machine));
-    ARRAY_EACH (path, arguments->beside) {
-        is_input |= output_is_input(output, *path);
-    }
-    return is_input ? error_set(error, "Give -o another name.", "%s is an input too", output)
-                    : output_check(output, error);
 }
 
 static bool versions_read(const word_list *paths, double flops, version_list *versions,
@@ -168,7 +139,7 @@ bool expect_measure(const struct measure_arguments *arguments,
     struct measurement measurement;
     const char *saved = arguments->machine;
     // Whatever is quick to refuse comes before the long work.
-    if (!output_prepare(arguments, expectation->nest->file, error) ||
+    if ((arguments->output != NULL && !output_check(arguments->output, error)) ||
         !versions_read(&arguments->beside, expectation->flops, versions, error) ||
         (saved != NULL && !machine_load(saved, &machine, warnings, error)) ||
         !kernel_measure(arguments, expectation, &measurement, warnings, error) ||
@@ -177,7 +148,7 @@ bool expect_measure(const struct measure_arguments *arguments,
         return false;
     }
     struct optimum optimum = optimum_of(expectation);
-    gaps_assess(&optimum, &machine, &measurement, arguments->calls, gaps, warnings);
+    gaps_assess(&optimum, &machine, &measurement, (double)arguments->calls, gaps, warnings);
     const char *name = arguments->name != NULL ? arguments->name : basename(arguments->command[0]);
     versions_add_gaps(versions, name, gaps);
     const struct tuning tuning = {gaps, versions, warnings};

@@ -11,16 +11,15 @@ struct measure_arguments {
     const char *name;
     word_list beside;
     int runs;     // 0 for the default
-    double calls; // 0 to find out
+    size_t calls; // 0 to find out
     bool no_simulation;
 };
 
-// Their target must start with a struct measure_arguments.
-#define MEASURE_FLAG_COUNT 7
-extern const struct flag measure_flags[MEASURE_FLAG_COUNT];
+struct flag_group measure_flags(struct measure_arguments *arguments);
 
-// Refuses those flags without a command.
-bool measure_arguments_check(const struct measure_arguments *arguments, struct error *error);
+// Refuses those flags without a command, and an output that would replace an input.
+bool measure_arguments_check(const struct measure_arguments *arguments, const char *source,
+                             struct error *error);
 
 // Also writes the page, if one is wanted. The caller frees `versions`.
 bool expect_measure(const struct measure_arguments *arguments,

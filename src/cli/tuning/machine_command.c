@@ -2,7 +2,6 @@
 #include "cli/command.h"
 #include "cli/common/console.h"
 #include "cli/common/progress_bar.h"
-#include "options/flags.h"
 #include "probe/machine/machine.h"
 #include "report/document.h"
 #include "report/tuning/machine.h"
@@ -16,44 +15,31 @@ static const char help[] =
     "It takes a few seconds, on the CPUs that it may use: choose them with taskset.\n"
     "\n"
     "  --quick                  fewer trials, and no latencies or effective sizes\n" MACHINE_HELP
-    "  --json                   print one JSON document instead of text\n"
-    "\n"
+        JSON_HELP "\n"
     "Example:\n"
     "  corecast machine --json > machine.json\n";
 
 struct machine_arguments {
     const char *saved;
     bool quick;
-    bool json;
-    bool help;
+    const struct command_line *line;
 };
 
 FLAG_TEXT(read_saved, struct machine_arguments, saved)
 FLAG_SWITCH(read_quick, struct machine_arguments, quick)
-FLAG_SWITCH(read_json, struct machine_arguments, json)
-FLAG_SWITCH(read_help, struct machine_arguments, help)
 
 static const struct flag flags[] = {
     {"machine", 0, MACHINE_WANTS, read_saved},
     {"quick", 0, NULL, read_quick},
-    {"json", 0, NULL, read_json},
-    {"help", 'h', NULL, read_help},
 };
 
-static bool arguments_read(int count, char **words, struct machine_arguments *arguments,
-                           struct error *error)
+static bool arguments_check(const struct machine_arguments *arguments, struct error *error)
 {
-    word_list operands = {0};
-    bool good = flags_parse(flags, COUNT_OF(flags), count, words, arguments, &operands, error);
-    if (good && operands.count > 0) {
-        good = error_set(error, "To show saved roofs, give --machine FILE.",
-                         "'machine' takes no operand, but got '%s'", operands.items[0]);
-    } else if (good && arguments->quick && arguments->saved != NULL) {
-        good = error_set(error, "Leave out one of them.",
-                         "--quick measures, and --machine reads a file instead");
-    }
-    ARRAY_FREE(operands);
-    return good;
+    return command_line_refuse_operands(arguments->line,
+                                        "To show saved roofs, give --machine FILE.", error) &&
+           (!arguments->quick || arguments->saved == NULL ||
+            error_set(error, "Leave out one of them.",
+                      "--quick measures, and --machine reads a file instead"));
 }
 
 static bool machine_show(const struct machine_arguments *arguments, struct error *error)
@@ -65,11 +51,10 @@ static bool machine_show(const struct machine_arguments *arguments, struct error
     note_list warnings = {0};
     bool good = machine_obtain(arguments->saved, &options, &machine, &warnings, error);
     progress_bar_clear(&bar);
-    if (good && arguments->json) {
+    if (good && arguments->line->json) {
         document_write(stdout, report_machine_document(&machine, &warnings));
     } else if (good) {
-        struct terminal terminal = {console_columns(stdout), console_has_colour(stdout)};
-        report_machine_terminal(stdout, &machine, &terminal);
+        report_machine_terminal(stdout, &machine, &arguments->line->terminal);
     }
     good = good && console_flush(error);
     console_warnings(&warnings);
@@ -77,26 +62,20 @@ static bool machine_show(const struct machine_arguments *arguments, struct error
     return good;
 }
 
-static enum status machine_command_run(int count, char **words)
+static enum status machine_command_run(struct command_line *line, struct error *error)
 {
-    struct error error;
-    struct machine_arguments arguments = {0};
-    if (!arguments_read(count, words, &arguments, &error)) {
-        console_error(&error);
+    struct machine_arguments arguments = {.line = line};
+    if (!command_line_parse(line, FLAG_GROUP(flags, &arguments), error) ||
+        !arguments_check(&arguments, error)) {
         return STATUS_WRONG_CALL;
     }
-    if (arguments.help) {
-        fputs(help, stdout);
-    } else if (!machine_show(&arguments, &error)) {
-        console_error(&error);
-        return STATUS_FAILED;
-    }
-    return STATUS_SUCCESS;
+    return status_of(machine_show(&arguments, error));
 }
 
 const struct command machine_command = {
     .name = "machine",
     .summary = "Measure this machine's peak FLOP/s, caches and memory",
     .help = help,
+    .takes = TAKES_JSON,
     .run = machine_command_run,
 };

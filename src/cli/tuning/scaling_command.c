@@ -3,8 +3,8 @@
 
 #include "cli/command.h"
 #include "cli/common/console.h"
+#include "cli/common/interruptions.h"
 #include "host/pseudo_file.h"
-#include "options/flags.h"
 #include "probe/machine/machine.h"
 #include "probe/scaling/rounds.h"
 #include "report/text/figures.h"
@@ -12,7 +12,6 @@
 
 #define DEFAULT_REPEATS 3
 #define MOST_REPEATS 100
-#define MOST_CORES 1024
 
 static const char help[] =
     "Run a command on more and more cores, and say why it falls short of the expected speed-up.\n"
@@ -27,62 +26,42 @@ static const char help[] =
     "                           Speed-ups are against the smallest; one alone is run with 1\n"
     "  --runs N                 runs of each size, of which the median counts (default: 3)\n"
     "  --predict N,...          larger sizes to estimate (default: 2 and 4 times the "
-    "largest)\n" MACHINE_HELP "  --json                   print one JSON document instead of text\n"
-    "\n"
+    "largest)\n" MACHINE_HELP JSON_HELP "\n"
     "Example:\n"
     "  corecast scaling --cores 1,2,4 -- xz -T{cores} -k -f data.tar\n";
 
 struct scaling_arguments {
     struct rounds_options rounds;
     const char *saved;
-    bool json;
-    bool help;
+    const struct command_line *line;
 };
 
-static bool sizes_read(id_list *sizes, const char *value)
+static bool read_size(void *sizes, const char *item)
 {
-    struct text rest = text_of(value);
-    do {
-        uint64_t cores = 0;
-        if (!text_take_number(&rest, MOST_CORES, &cores) || cores == 0) {
-            return false;
-        }
-        ARRAY_PUSH(*sizes, (int32_t)cores);
-    } while (text_take(&rest, ", ") || text_take(&rest, ","));
+    double cores = 0;
+    if (!flag_parse_cores(item, &cores) || cores != (int32_t)cores) {
+        return false;
+    }
+    ARRAY_PUSH(*(id_list *)sizes, (int32_t)cores);
     ids_sort(sizes);
-    return rest.size == 0;
+    return true;
 }
 
-static bool read_cores(void *target, const char *value)
+static bool sizes_parse(const char *value, id_list *sizes)
 {
-    return sizes_read(&((struct scaling_arguments *)target)->rounds.cores, value);
+    return flag_parse_list(value, read_size, sizes);
 }
 
-static bool read_predict(void *target, const char *value)
-{
-    return sizes_read(&((struct scaling_arguments *)target)->rounds.predictions, value);
-}
-
-static bool read_runs(void *target, const char *value)
-{
-    struct text rest = text_of(value);
-    uint64_t repeats = 0;
-    bool is_number = text_take_number(&rest, MOST_REPEATS, &repeats) && rest.size == 0;
-    ((struct scaling_arguments *)target)->rounds.repeats = (int)repeats;
-    return is_number && repeats > 0;
-}
-
+FLAG_VALUE(read_cores, struct scaling_arguments, rounds.cores, sizes_parse)
+FLAG_VALUE(read_predict, struct scaling_arguments, rounds.predictions, sizes_parse)
+FLAG_VALUE(read_runs, struct scaling_arguments, rounds.repeats, flag_parse_int, MOST_REPEATS)
 FLAG_TEXT(read_saved, struct scaling_arguments, saved)
-FLAG_SWITCH(read_json, struct scaling_arguments, json)
-FLAG_SWITCH(read_help, struct scaling_arguments, help)
 
 static const struct flag flags[] = {
     {"cores", 0, "whole numbers of cores from 1 to 1024, such as 1,2,4", read_cores},
     {"predict", 0, "whole numbers of cores from 1 to 1024, such as 16,32", read_predict},
     {"runs", 0, "a whole number from 1 to 100", read_runs},
     {"machine", 0, MACHINE_WANTS, read_saved},
-    {"json", 0, NULL, read_json},
-    {"help", 'h', NULL, read_help},
 };
 
 static bool sizes_settle(id_list *cores, id_list *predictions, struct error *error)
@@ -117,30 +96,18 @@ static bool sizes_settle(id_list *cores, id_list *predictions, struct error *err
                      predictions->items[0]);
 }
 
-static bool arguments_parse(struct scaling_arguments *arguments, int count, char **words,
+static bool arguments_parse(struct scaling_arguments *arguments, struct command_line *line,
                             struct error *error)
 {
-    int own = flags_count_own(count, words);
-    word_list operands = {0};
-    bool parsed = flags_parse(flags, COUNT_OF(flags), own, words, arguments, &operands, error);
-    bool has_command = operands.count == 0 && own + 1 < count;
-    ARRAY_FREE(operands);
-    if (!parsed || arguments->help) {
-        return parsed;
+    if (!command_line_parse(line, FLAG_GROUP(flags, arguments), error)) {
+        return false;
     }
-    if (!has_command) {
+    if (line->operands.count > 0 || line->program == NULL) {
         return error_set(error, "Put the flags first, then -- and the command.",
                          "the command to run must come after --");
     }
-    arguments->rounds.command = words + own + 1;
+    arguments->rounds.command = line->program;
     return sizes_settle(&arguments->rounds.cores, &arguments->rounds.predictions, error);
-}
-
-static volatile sig_atomic_t interrupted;
-
-static void interruption_note(int number)
-{
-    interrupted = number;
 }
 
 static void run_announce(int cores, int round, int repeats)
@@ -166,14 +133,12 @@ static bool roofs_load(const struct scaling_arguments *arguments, struct machine
 
 static bool scaling_ask(const struct scaling_arguments *arguments, struct error *error)
 {
-    // The command is then ended with us.
-    signal(SIGINT, interruption_note);
-    signal(SIGTERM, interruption_note);
+    interruptions_catch();    // so that the command is ended with us
     signal(SIGCHLD, SIG_DFL); // were it ignored, a failed command would pass for a good one
     struct machine machine;
     struct rounds_options options = arguments->rounds;
     options.machine = arguments->saved != NULL ? &machine : NULL;
-    options.interrupted = &interrupted;
+    options.interrupted = &interruptions;
     options.announce = run_announce;
 
     scaling_step_list steps = {0};
@@ -188,11 +153,10 @@ static bool scaling_ask(const struct scaling_arguments *arguments, struct error 
             scaling_estimate(&scaling, options.predictions.items[index], slowings[index]);
         }
         console_warnings(&scaling.warnings);
-        struct terminal terminal = {console_columns(stdout), console_has_colour(stdout)};
-        if (arguments->json) {
+        if (arguments->line->json) {
             report_scaling_json(stdout, &scaling);
         } else {
-            report_scaling_terminal(stdout, &scaling, &terminal);
+            report_scaling_terminal(stdout, &scaling, &arguments->line->terminal);
         }
     }
     scaling_free(&scaling);
@@ -201,20 +165,12 @@ static bool scaling_ask(const struct scaling_arguments *arguments, struct error 
     return good && console_flush(error);
 }
 
-static enum status scaling_command_run(int count, char **words)
+static enum status scaling_command_run(struct command_line *line, struct error *error)
 {
-    struct error error;
-    struct scaling_arguments arguments = {.rounds.repeats = DEFAULT_REPEATS};
-    enum status status = STATUS_SUCCESS;
-    if (!arguments_parse(&arguments, count, words, &error)) {
-        status = STATUS_WRONG_CALL;
-    } else if (arguments.help) {
-        fputs(help, stdout);
-    } else if (!scaling_ask(&arguments, &error)) {
-        status = STATUS_FAILED;
-    }
-    if (status != STATUS_SUCCESS) {
-        console_error(&error);
+    struct scaling_arguments arguments = {.line = line, .rounds.repeats = DEFAULT_REPEATS};
+    enum status status = STATUS_WRONG_CALL;
+    if (arguments_parse(&arguments, line, error)) {
+        status = status_of(scaling_ask(&arguments, error));
     }
     ARRAY_FREE(arguments.rounds.cores);
     ARRAY_FREE(arguments.rounds.predictions);
@@ -225,5 +181,6 @@ const struct command scaling_command = {
     .name = "scaling",
     .summary = "Run a command on more cores, and explain what it loses",
     .help = help,
+    .takes = TAKES_JSON | TAKES_PROGRAM,
     .run = scaling_command_run,
 };

@@ -1,10 +1,8 @@
 // corecast upload: sends files to a server, and says where they can be found.
 #include <signal.h>
 
-#include "base/calendar.h"
 #include "cli/command.h"
 #include "cli/common/console.h"
-#include "cli/common/operands.h"
 #include "cli/common/progress_bar.h"
 #include "cli/upload/upload_file.h"
 #include "report/document.h"
@@ -24,78 +22,50 @@ static const char help[] =
     "counts once however often it is sent.\n"
     "\n"
     "  --service NAME           the service that all of them are of\n"
-    "  --label NAME=VALUE       such as version, zone or instance; may be repeated\n"
-    "  --time T                 when a file without a date began: Unix seconds, RFC 3339 or\n"
+    "  --label LABEL=VALUE      such as version, zone or instance; may be repeated\n"
+    "  --time TIME              when a file without a date began: Unix seconds, RFC 3339 or\n"
     "                           now-1h. By default it ends when the file was last written\n"
-    "  --duration LENGTH        how long a profile ran that doesn't say, such as 30s\n"
-    "  --retry-for LENGTH       how long to keep trying while the server is busy (60s)\n"
+    "  --duration DURATION      how long a profile ran that doesn't say, such as 30s\n"
+    "  --retry-for DURATION     how long to try while the server is busy (default: 60s)\n"
     "  --json                   print one JSON document about what was stored\n"
     "\n" CONNECTION_HELP "\n"
     "Example:\n"
     "  corecast upload shop.corecast --server http://127.0.0.1:4040 --service shop\n";
 
 struct arguments {
-    struct connection_arguments connection;
-    word_list paths;
     const char *service;
     word_list pairs;
     label_set labels;
     struct dating dating;
     int64_t patience;
-    bool json;
-    bool help;
+    const struct command_line *line;
 };
 
-CONNECTION_READERS(struct arguments, connection)
 FLAG_TEXT(read_service, struct arguments, service)
-FLAG_SWITCH(read_json, struct arguments, json)
-FLAG_SWITCH(read_help, struct arguments, help)
-
-static bool read_label(void *target, const char *value)
-{
-    ARRAY_PUSH(((struct arguments *)target)->pairs, value);
-    return true;
-}
+FLAG_LIST(read_label, struct arguments, pairs)
+FLAG_VALUE(read_duration, struct arguments, dating.length, flag_parse_duration, 1, INT64_MAX)
+FLAG_VALUE(read_patience, struct arguments, patience, flag_parse_duration, 0, INT64_MAX / 4)
 
 static bool read_time(void *target, const char *value)
 {
     struct dating *dating = &((struct arguments *)target)->dating;
     dating->has_start = true;
-    return calendar_parse_moment(value, calendar_now(), &dating->interval.start) &&
-           dating->interval.start >= 0;
-}
-
-static bool read_duration(void *target, const char *value)
-{
-    int64_t *length = &((struct arguments *)target)->dating.length;
-    return units_parse_duration(value, SECOND, length) && *length > 0;
-}
-
-static bool read_patience(void *target, const char *value)
-{
-    int64_t *patience = &((struct arguments *)target)->patience;
-    return units_parse_duration(value, SECOND, patience) && *patience <= INT64_MAX / 4;
+    return flag_parse_moment(value, &dating->interval.start);
 }
 
 static const struct flag flags[] = {
-    CONNECTION_FLAGS,
     {"service", 0, "the service's name", read_service},
-    {"label", 0, "NAME=VALUE", read_label},
-    {"time", 0, "Unix seconds, an RFC 3339 time, or a time such as now-1h", read_time},
-    {"duration", 0, "a length, such as 30s", read_duration},
-    {"retry-for", 0, "a length, such as 5m, or 0", read_patience},
-    {"json", 0, NULL, read_json},
-    {"help", 'h', NULL, read_help},
+    {"label", 0, "LABEL=VALUE, such as version=1.2", read_label},
+    {"time", 0, WANTS_MOMENT, read_time},
+    {"duration", 0, "a duration, such as 30s", read_duration},
+    {"retry-for", 0, "a duration, such as 5m, or 0", read_patience},
 };
 
-static bool check_call(const char *command, struct arguments *arguments, struct error *error)
+static bool check_call(struct arguments *arguments, struct error *error)
 {
-    if (!operands_check(command, &arguments->paths, error)) {
+    if (!command_line_need_files(arguments->line, error) ||
+        !command_line_need_server(arguments->line, error)) {
         return false;
-    }
-    if (arguments->connection.server == NULL) {
-        return error_set(error, "Give --server URL, such as http://127.0.0.1:4040.",
-                         "there is no server to send to");
     }
     if (arguments->service == NULL) {
         return error_set(error, "Give --service NAME.", "the files' service has no name");
@@ -108,18 +78,23 @@ static bool check_call(const char *command, struct arguments *arguments, struct 
     return true;
 }
 
-// In Unix seconds.
+static int64_t time_at(const json_t *upload, const char *key)
+{
+    const char *text = json_string_value(json_object_get(upload, key));
+    int64_t time = 0;
+    return text != NULL && flag_parse_moment(text, &time) ? time : 0;
+}
+
 static struct interval find_range(const json_t *uploads)
 {
     struct interval range = {0};
     for (size_t index = 0; index < json_array_size(uploads); index++) {
         const json_t *upload = json_array_get(uploads, index);
-        int64_t from = json_integer_value(json_object_get(upload, "from"));
-        range.start = index == 0 ? from : MINIMUM(range.start, from);
-        range.end = MAXIMUM(range.end, json_integer_value(json_object_get(upload, "to")));
+        int64_t from = time_at(upload, "from");
+        int64_t to = time_at(upload, "to");
+        range = (struct interval){index == 0 ? from : MINIMUM(range.start, from),
+                                  MAXIMUM(range.end, to)};
     }
-    range.start = CLAMP(range.start, 0, INT64_MAX / SECOND);
-    range.end = MINIMUM(range.end, INT64_MAX / SECOND);
     return range;
 }
 
@@ -139,8 +114,8 @@ static void print_document(const struct upload_sender *sender, const char *selec
     struct interval range = find_range(sender->uploads);
     json_t *document = document_new(&sender->warnings);
     document_set(document, "select", document_text(selector));
-    document_set(document, "from", json_integer(range.start));
-    document_set(document, "to", json_integer(range.end));
+    document_set(document, "from", document_time(range.start));
+    document_set(document, "to", document_time(range.end));
     document_set(document, "stored", json_integer((json_int_t)sender->stored));
     document_set(document, "repeats", json_integer((json_int_t)sender->repeats));
     document_set(document, "uploads", json_incref(sender->uploads));
@@ -173,8 +148,8 @@ static void print_summary(const struct upload_sender *sender, size_t files, cons
     print_for_shell(http_client_name(sender->client));
     fputs(" --select ", stdout);
     print_for_shell(selector);
-    printf(" --from %.19sZ --to %.19sZ\n", units_format_time(range.start * SECOND).text,
-           units_format_time(range.end * SECOND).text);
+    printf(" --from %.19sZ --to %.19sZ\n", units_format_time(range.start).text,
+           units_format_time(range.end).text);
 }
 
 static bool send_files(struct upload_sender *sender, const struct arguments *arguments,
@@ -184,15 +159,16 @@ static bool send_files(struct upload_sender *sender, const struct arguments *arg
     progress_bar_start(&bar);
     sender->progress = &bar.progress;
     bool success = true;
-    for (size_t index = 0; success && index < arguments->paths.count; index++) {
-        success = upload_file(sender, arguments->paths.items[index], arguments->dating, error);
+    for (size_t index = 0; success && index < arguments->line->operands.count; index++) {
+        success =
+            upload_file(sender, arguments->line->operands.items[index], arguments->dating, error);
     }
     progress_bar_clear(&bar);
     sender->progress = NULL;
     console_warnings(&sender->warnings);
     if (!success && sender->stored > 0) {
-        console_note("note", "What came before the failure is stored. Sending it again won't "
-                             "count it twice.");
+        console_note("note:", "What came before the failure is stored. Sending it again won't "
+                              "count it twice.");
     }
     return success;
 }
@@ -201,7 +177,7 @@ static bool upload(const struct arguments *arguments, struct error *error)
 {
     signal(SIGPIPE, SIG_IGN);
     struct upload_sender sender = {
-        .client = connection_open(&arguments->connection, TIMEOUT, error),
+        .client = connection_open(&arguments->line->connection, TIMEOUT, error),
         .service = arguments->service,
         .labels = &arguments->labels,
         .patience = arguments->patience,
@@ -209,10 +185,10 @@ static bool upload(const struct arguments *arguments, struct error *error)
     };
     bool success = sender.client != NULL && send_files(&sender, arguments, error);
     char *selector = format_selector(arguments);
-    if (success && arguments->json) {
+    if (success && arguments->line->json) {
         print_document(&sender, selector);
     } else if (success) {
-        print_summary(&sender, arguments->paths.count, selector);
+        print_summary(&sender, arguments->line->operands.count, selector);
     }
     free(selector);
     json_decref(sender.uploads);
@@ -221,25 +197,16 @@ static bool upload(const struct arguments *arguments, struct error *error)
     return success && console_flush(error);
 }
 
-static enum status upload_command_run(int count, char **words)
+static enum status upload_command_run(struct command_line *line, struct error *error)
 {
-    struct error error;
-    struct arguments arguments = {.patience = DEFAULT_PATIENCE};
-    enum status status = STATUS_SUCCESS;
-    if (!flags_parse(flags, COUNT_OF(flags), count, words, &arguments, &arguments.paths, &error) ||
-        (!arguments.help && !check_call(words[0], &arguments, &error))) {
-        status = STATUS_WRONG_CALL;
-    } else if (arguments.help) {
-        fputs(help, stdout);
-    } else if (!upload(&arguments, &error)) {
-        status = STATUS_FAILED;
-    }
-    if (status != STATUS_SUCCESS) {
-        console_error(&error);
+    struct arguments arguments = {.line = line, .patience = DEFAULT_PATIENCE};
+    enum status status = STATUS_WRONG_CALL;
+    if (command_line_parse(line, FLAG_GROUP(flags, &arguments), error) &&
+        check_call(&arguments, error)) {
+        status = status_of(upload(&arguments, error));
     }
     labels_free(&arguments.labels);
     ARRAY_FREE(arguments.pairs);
-    ARRAY_FREE(arguments.paths);
     return status;
 }
 
@@ -247,5 +214,6 @@ const struct command upload_command = {
     .name = "upload",
     .summary = "Send profiles, recordings and spans to a server",
     .help = help,
+    .takes = TAKES_JSON | TAKES_SERVER,
     .run = upload_command_run,
 };

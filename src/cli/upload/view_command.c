@@ -1,15 +1,14 @@
 // corecast view: serves the web page on local files, from a store that goes when it ends.
-#include <signal.h>
 #include <unistd.h>
 
 #include "base/units.h"
 #include "cli/command.h"
 #include "cli/common/console.h"
-#include "cli/common/operands.h"
+#include "cli/common/inputs.h"
+#include "cli/common/interruptions.h"
 #include "cli/common/progress_bar.h"
 #include "cli/common/scratch.h"
 #include "cli/upload/view_files.h"
-#include "options/profile_flags.h"
 #include "server/footprint.h"
 #include "server/server.h"
 #include "store/embedded/embedded.h"
@@ -29,37 +28,25 @@ static const char help[] =
     "\n"
     "  --spans FILE             the same as naming it among the files\n"
     "  --service NAME           add the files up under this name, as for replicas\n"
-    "  --port N                 on 127.0.0.1 (any free one)\n"
+    "  --listen ADDRESS         a loopback host and a port (default: any free one of 127.0.0.1)\n"
     "\n"
     "Example:\n"
     "  corecast view before.pprof after.pprof\n";
 
 struct arguments {
-    word_list paths;
     const char *service;
-    size_t port;
-    bool help;
+    const char *listen;
+    struct command_line *line;
 };
 
 FLAG_TEXT(read_service, struct arguments, service)
-FLAG_SWITCH(read_help, struct arguments, help)
-
-static bool read_spans(void *target, const char *value)
-{
-    ARRAY_PUSH(((struct arguments *)target)->paths, value);
-    return true;
-}
-
-static bool read_port(void *target, const char *value)
-{
-    return flag_parse_count(value, UINT16_MAX, &((struct arguments *)target)->port);
-}
+FLAG_TEXT(read_listen, struct arguments, listen)
+FLAG_LIST(read_spans, struct arguments, line->operands)
 
 static const struct flag flags[] = {
-    {"spans", 0, "a file of spans", read_spans},
+    {"spans", 0, WANTS_SPANS, read_spans},
     {"service", 0, "a name, such as shop", read_service},
-    {"port", 0, "a number from 1 to 65535", read_port},
-    {"help", 'h', NULL, read_help},
+    {"listen", 0, "an address to listen on, such as 127.0.0.1:4040", read_listen},
 };
 
 static const struct route_group *const groups[] = {
@@ -85,7 +72,8 @@ static bool fill(const char *url, const struct arguments *arguments, struct erro
         .progress = &bar.progress,
         .uploads = json_array(),
     };
-    bool success = sender.client != NULL && view_files_send(&sender, &arguments->paths, error);
+    bool success =
+        sender.client != NULL && view_files_send(&sender, &arguments->line->operands, error);
     progress_bar_clear(&bar);
     console_warnings(&sender.warnings);
     json_decref(sender.uploads);
@@ -115,16 +103,18 @@ static bool show(const char *url, const struct arguments *arguments, const sigse
 
 static bool serve(const struct arguments *arguments, const char *folder, struct error *error)
 {
-    char address[32];
-    snprintf(address, sizeof address, "127.0.0.1:%zu", arguments->port);
     struct listener listener;
-    if (!listener_open(&listener, address, error)) {
+    if (!listener_open(&listener, arguments->listen, error)) {
         return false;
     }
-    sigset_t stops;
-    sigemptyset(&stops);
-    sigaddset(&stops, SIGINT);
-    sigaddset(&stops, SIGTERM);
+    if (!listener.is_loopback) {
+        close(listener.descriptor);
+        return error_set(
+            error,
+            "Give 127.0.0.1, and forward its port with 'ssh -L'. 'corecast serve' has tokens.",
+            "on %s, other machines could read the files", arguments->listen);
+    }
+    sigset_t stops = interruptions_of_server();
     pthread_sigmask(SIG_BLOCK, &stops, NULL);
     signal(SIGPIPE, SIG_IGN);
     footprint_prepare();
@@ -164,24 +154,14 @@ static bool view(const struct arguments *arguments, struct error *error)
     return success;
 }
 
-static enum status view_command_run(int count, char **words)
+static enum status view_command_run(struct command_line *line, struct error *error)
 {
-    struct error error;
-    struct arguments arguments = {0};
-    enum status status = STATUS_SUCCESS;
-    if (!flags_parse(flags, COUNT_OF(flags), count, words, &arguments, &arguments.paths, &error) ||
-        (!arguments.help && !operands_check(words[0], &arguments.paths, &error))) {
-        status = STATUS_WRONG_CALL;
-    } else if (arguments.help) {
-        fputs(help, stdout);
-    } else if (!view(&arguments, &error)) {
-        status = STATUS_FAILED;
+    struct arguments arguments = {.line = line, .listen = "127.0.0.1:0"};
+    if (!command_line_parse(line, FLAG_GROUP(flags, &arguments), error) ||
+        !command_line_need_files(line, error)) {
+        return STATUS_WRONG_CALL;
     }
-    if (status != STATUS_SUCCESS) {
-        console_error(&error);
-    }
-    ARRAY_FREE(arguments.paths);
-    return status;
+    return status_of(view(&arguments, error));
 }
 
 const struct command view_command = {

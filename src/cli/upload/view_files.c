@@ -17,21 +17,15 @@ struct file {
 };
 typedef ARRAY(struct file) file_list;
 
-static const char *last_part(const char *path)
-{
-    const char *slash = strrchr(path, '/');
-    return slash != NULL ? slash + 1 : path;
-}
-
 // Its folders are left out, unless another file has the same name.
 static const char *choose_service(const word_list *paths, const char *path)
 {
     ARRAY_EACH (other, *paths) {
-        if (strcmp(*other, path) != 0 && strcmp(last_part(*other), last_part(path)) == 0) {
+        if (strcmp(*other, path) != 0 && strcmp(basename(*other), basename(path)) == 0) {
             return path;
         }
     }
-    return strcmp(path, "-") == 0 ? "stdin" : last_part(path);
+    return strcmp(path, "-") == 0 ? "stdin" : basename(path);
 }
 
 static bool file_read(struct file *file, struct upload_sender *sender, struct error *error)
@@ -101,7 +95,7 @@ static bool send_spans(struct upload_sender *sender, const struct file *file,
     ARRAY_FREE(part.spans.spans);
     if (!has_joined) {
         notes_add(&sender->warnings,
-                  "%s: its spans are left out, as no profile is of their time. `corecast info` "
+                  "%s: its spans are left out, as no profile is of their time. 'corecast info' "
                   "gives each file's times.",
                   file->path);
     }

@@ -6,7 +6,7 @@
 #include <stdio.h>
 
 #include "query/diff/diff.h"
-#include "report/forecast/forecast.h"
+#include "report/text/screen.h"
 
 enum differences {
     DIFFERENCES_USUAL,    // relative, with absolute beside them unless the mode is relative

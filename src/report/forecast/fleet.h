@@ -2,7 +2,7 @@
 #pragma once
 
 #include "range/fleet/fleet.h"
-#include "report/forecast/forecast.h"
+#include "report/text/screen.h"
 
 // Its keys are listed in docs/reference/json.md.
 void report_fleet_json(FILE *out, const struct fleet *fleet);

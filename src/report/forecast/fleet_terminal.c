@@ -5,7 +5,6 @@
 #include "report/text/figures.h"
 #include "report/text/screen.h"
 
-#define LEAST_COLUMNS 80
 #define MOST_COLUMNS 120
 #define NAME_COLUMNS 48
 #define INDENT 2
@@ -127,10 +126,7 @@ static void write_reasons(struct screen *screen, const struct fleet_service *ser
 
 void report_fleet_terminal(FILE *out, const struct fleet *fleet, const struct terminal *terminal)
 {
-    int wanted = terminal->columns > 0 ? terminal->columns : MOST_COLUMNS;
-    struct screen screen = {.out = out,
-                            .columns = CLAMP(wanted, LEAST_COLUMNS, MOST_COLUMNS),
-                            .colour = terminal->colour};
+    struct screen screen = screen_for(out, terminal, MOST_COLUMNS);
     write_headline(&screen, fleet);
     if (fleet->services.count == 0) {
         return;

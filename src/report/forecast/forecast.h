@@ -5,16 +5,12 @@
 #include <stdio.h>
 
 #include "forecast/result.h"
+#include "report/text/screen.h"
 
 // One JSON document. Its keys are listed in docs/reference/json.md.
 void report_forecast_json(FILE *out, const struct forecast *forecast);
 
 #define REPORT_MOST_ROWS 40
-
-struct terminal {
-    int columns; // 0 when unknown. The text takes from 80 to 100
-    bool colour;
-};
 
 // The answer on one screen. Warnings are left to the caller.
 void report_forecast_terminal(FILE *out, const struct forecast *forecast,

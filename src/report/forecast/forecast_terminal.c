@@ -7,8 +7,6 @@
 #include "report/text/figures.h"
 #include "report/text/screen.h"
 
-#define LEAST_COLUMNS 80
-#define MOST_COLUMNS 100
 #define LABEL_COLUMNS 12
 #define MOST_WINDOWS 3
 #define RANGE_ROWS 12 // for what is said of a range, beyond the one screen
@@ -101,17 +99,15 @@ void report_forecast_terminal(FILE *out, const struct forecast *forecast,
     view_init(&view, forecast);
     wording_init(&wording, &view);
 
-    int wanted = terminal->columns > 0 ? terminal->columns : MOST_COLUMNS;
-    size_t columns = CLAMP(wanted, LEAST_COLUMNS, MOST_COLUMNS);
+    struct screen screen = screen_for(out, terminal, PROSE_COLUMNS);
     const struct layout *layout = layouts;
     for (; layout + 1 < layouts + COUNT_OF(layouts); layout++) {
-        struct screen trial = {.columns = columns};
+        struct screen trial = {.columns = screen.columns};
         page_write(&trial, &view, &wording, layout);
         if (trial.rows <= REPORT_MOST_ROWS + (forecast->options.range != NULL ? RANGE_ROWS : 0)) {
             break;
         }
     }
-    struct screen screen = {.out = out, .columns = columns, .colour = terminal->colour};
     page_write(&screen, &view, &wording, layout);
 
     wording_free(&wording);

@@ -6,9 +6,6 @@
 #include "report/text/figures.h"
 #include "report/text/screen.h"
 
-#define LEAST_COLUMNS 80
-#define MOST_COLUMNS 100
-
 static const struct {
     const char *key;
     const char *remark;
@@ -218,12 +215,7 @@ static struct table sides_table(const struct verification *verification)
 void report_verification_terminal(FILE *out, const struct verification *verification,
                                   const struct terminal *terminal)
 {
-    int wanted = terminal->columns > 0 ? terminal->columns : MOST_COLUMNS;
-    struct screen screen = {
-        .out = out,
-        .columns = CLAMP(wanted, LEAST_COLUMNS, MOST_COLUMNS),
-        .colour = terminal->colour,
-    };
+    struct screen screen = screen_for(out, terminal, PROSE_COLUMNS);
     char *headline = headline_make(verification);
     char *reason = reason_make(verification);
     screen_paragraph(&screen, INK_BOLD, 0, 2, headline);

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "forecast/verification.h"
-#include "report/forecast/forecast.h"
+#include "report/text/screen.h"
 
 // One JSON document. Its keys are listed in docs/reference/json.md.
 void report_verification_json(FILE *out, const struct verification *verification);

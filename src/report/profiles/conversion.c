@@ -18,7 +18,7 @@ void report_conversion_json(FILE *out, const struct conversion *conversion,
     document_set(document, "output", document_text(conversion->output));
     document_set(document, "bytes", json_integer((json_int_t)conversion->bytes));
     document_set(document, "types", types);
-    document_set(document, "left_out", document_notes(&conversion->losses));
+    document_set(document, "not_kept", document_notes(&conversion->losses));
     document_write(out, document);
 }
 

@@ -4,7 +4,7 @@
 #include <jansson.h>
 
 #include "range/history.h"
-#include "report/forecast/forecast.h"
+#include "report/text/screen.h"
 
 // Returns a new reference.
 json_t *report_history_document(const struct history *history, const note_list *warnings);

@@ -4,7 +4,7 @@
 #include <jansson.h>
 
 #include "query/info.h"
-#include "report/forecast/forecast.h"
+#include "report/text/screen.h"
 
 json_t *report_info_document(const struct info *info); // a new reference
 void report_info_json(FILE *out, const struct info *info);

@@ -6,8 +6,6 @@
 #include "report/text/values.h"
 
 #define LABEL_COLUMNS 14
-#define LEAST_COLUMNS 80
-#define MOST_COLUMNS 100
 #define MOST_ROWS 10
 
 __attribute__((format(printf, 3, 4))) static void
@@ -246,8 +244,7 @@ static void write_spans(struct screen *screen, const struct info *info)
 
 void report_info_terminal(FILE *out, const struct info *info, const struct terminal *terminal)
 {
-    int columns = terminal->columns > 0 ? terminal->columns : MOST_COLUMNS;
-    struct screen screen = {out, CLAMP(columns, LEAST_COLUMNS, MOST_COLUMNS), terminal->colour, 0};
+    struct screen screen = screen_for(out, terminal, PROSE_COLUMNS);
     ARRAY_EACH (summary, info->profile->summaries) {
         write_summary(&screen, summary, &info->profile->dictionary);
         screen_end_line(&screen);

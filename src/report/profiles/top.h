@@ -4,7 +4,7 @@
 #include <jansson.h>
 
 #include "query/top.h"
-#include "report/forecast/forecast.h"
+#include "report/text/screen.h"
 
 json_t *report_top_document(const struct top *top, const note_list *warnings); // a new reference
 void report_top_json(FILE *out, const struct top *top, const note_list *warnings);

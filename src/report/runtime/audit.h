@@ -1,7 +1,7 @@
 // An audit of live processes, and the GC's share of profiles, for people and for programs.
 #pragma once
 
-#include "report/forecast/forecast.h"
+#include "report/text/screen.h"
 #include "runtime/audit.h"
 #include "runtime/gc_share.h"
 

@@ -61,7 +61,7 @@ static json_t *process_json(const struct live_process *process)
     document_set(object, "version",
                  document_text(process->version[0] == '\0' ? NULL : process->version));
     document_set(object, "collector", collector_json(process->collector));
-    document_set(object, "cpus", cpus_json(&process->given.allowed));
+    document_set(object, "allowed_cpus", cpus_json(&process->given.allowed));
     document_set(object, "quota_cores", document_number_if(quota > 0, quota));
     document_set(
         object, "throttled_share",

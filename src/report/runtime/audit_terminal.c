@@ -4,15 +4,8 @@
 #include "report/text/figures.h"
 #include "report/text/screen.h"
 
-#define LEAST_COLUMNS 80
 #define MOST_COLUMNS 110
 #define INDENT 2
-
-static struct screen screen_for(FILE *out, const struct terminal *terminal)
-{
-    int columns = terminal->columns > 0 ? terminal->columns : MOST_COLUMNS;
-    return (struct screen){out, CLAMP(columns, LEAST_COLUMNS, MOST_COLUMNS), terminal->colour, 0};
-}
 
 __attribute__((format(printf, 4, 5))) static void say(struct screen *screen, enum ink ink,
                                                       size_t indent, const char *format, ...)
@@ -126,7 +119,7 @@ static void write_remedy(struct screen *screen, const struct remedy *remedy)
 
 void report_audit_terminal(FILE *out, const struct audit *audit, const struct terminal *terminal)
 {
-    struct screen screen = screen_for(out, terminal);
+    struct screen screen = screen_for(out, terminal, MOST_COLUMNS);
     size_t count = audit->findings.count;
     say(&screen, INK_PLAIN, 0, "Found a runtime in %zu of %zu process%s, and %s problem%s.",
         audit->processes.count, audit->examined, audit->examined == 1 ? "" : "es",
@@ -216,7 +209,7 @@ static void write_throttling(struct screen *screen, const struct gc_throttling *
 void report_gc_terminal(FILE *out, const struct gc_account *accounts, size_t count,
                         const struct terminal *terminal)
 {
-    struct screen screen = screen_for(out, terminal);
+    struct screen screen = screen_for(out, terminal, MOST_COLUMNS);
     for (const struct gc_account *account = accounts; account < accounts + count; account++) {
         if (account > accounts) {
             screen_end_line(&screen);

@@ -4,8 +4,6 @@
 #include "report/text/figures.h"
 #include "report/text/screen.h"
 
-#define LEAST_COLUMNS 80
-#define MOST_COLUMNS 100
 #define LABEL_WIDTH 24
 #define MOST_ROWS 8
 
@@ -117,11 +115,7 @@ void report_explanation_terminal(FILE *out, const struct runtime_process *proces
                                  const struct runtime_outcome *outcome,
                                  const struct terminal *terminal)
 {
-    struct screen screen = {
-        .out = out,
-        .columns = (size_t)CLAMP(terminal->columns, LEAST_COLUMNS, MOST_COLUMNS),
-        .colour = terminal->colour,
-    };
+    struct screen screen = screen_for(out, terminal, PROSE_COLUMNS);
     char *headline = memory_format(
         "%s on %s counts %d CPU%s, and uses %s.", runtime_title(process->kind),
         process->os == RUNTIME_WINDOWS ? "Windows" : "Linux", outcome->processors,

@@ -3,7 +3,7 @@
 
 #include <jansson.h>
 
-#include "report/forecast/forecast.h"
+#include "report/text/screen.h"
 #include "runtime/rules.h"
 
 // A new reference. Its keys are listed in docs/reference/json.md.

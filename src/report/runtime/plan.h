@@ -1,7 +1,7 @@
 // A machine's split between processes, for people and for programs.
 #pragma once
 
-#include "report/forecast/forecast.h"
+#include "report/text/screen.h"
 #include "runtime/plan/plan.h"
 
 // Its keys are listed in docs/reference/json.md.

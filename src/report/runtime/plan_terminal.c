@@ -5,8 +5,6 @@
 #include "report/text/figures.h"
 #include "report/text/screen.h"
 
-#define LEAST_COLUMNS 80
-#define MOST_COLUMNS 100
 #define MOST_ROWS 8
 
 // What is counted for each runtime.
@@ -146,11 +144,7 @@ static void limits_write(struct screen *screen, const struct plan *plan)
 
 void report_plan_terminal(FILE *out, const struct plan *plan, const struct terminal *terminal)
 {
-    struct screen screen = {
-        .out = out,
-        .columns = CLAMP(terminal->columns, LEAST_COLUMNS, MOST_COLUMNS),
-        .colour = terminal->colour,
-    };
+    struct screen screen = screen_for(out, terminal, PROSE_COLUMNS);
     headline_write(&screen, plan);
     screen_end_line(&screen);
     shares_write(&screen, plan);

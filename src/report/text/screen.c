@@ -6,6 +6,7 @@
 #include "report/text/escape.h"
 #include "report/text/utf8.h"
 
+#define LEAST_COLUMNS 80
 #define COLUMN_GAP 2
 #define LEAST_NAME_COLUMNS 8
 
@@ -15,6 +16,12 @@ static size_t text_columns(const char *text)
     size_t columns = utf8_columns(visible, strlen(visible));
     free(visible);
     return columns;
+}
+
+struct screen screen_for(FILE *out, const struct terminal *terminal, int most_columns)
+{
+    int columns = terminal->columns > 0 ? terminal->columns : most_columns;
+    return (struct screen){out, CLAMP(columns, LEAST_COLUMNS, most_columns), terminal->colour, 0};
 }
 
 void screen_end_line(struct screen *screen)

@@ -12,12 +12,22 @@ enum ink {
     INK_ACCENT,
 };
 
+struct terminal {
+    int columns; // 0 when unknown
+    bool colour;
+};
+
 struct screen {
     FILE *out; // NULL: only count
     size_t columns;
     bool colour;
     size_t rows;
 };
+
+#define PROSE_COLUMNS 100
+
+// As wide as the terminal, from 80 columns up to the most. Where that is unknown, the most.
+struct screen screen_for(FILE *out, const struct terminal *terminal, int most_columns);
 
 void screen_end_line(struct screen *screen);
 

@@ -4,7 +4,7 @@
 #include <jansson.h>
 
 #include "expect/machine.h"
-#include "report/forecast/forecast.h"
+#include "report/text/screen.h"
 
 // A new reference. Its keys are listed in docs/reference/json.md.
 json_t *report_machine_document(const struct machine *machine, const note_list *warnings);

@@ -4,9 +4,6 @@
 #include "report/text/screen.h"
 #include "report/text/values.h"
 
-#define LEAST_COLUMNS 80
-#define MOST_COLUMNS 100
-
 static void add_heading(struct table *table, const char *const *names, size_t count)
 {
     table_add_row(table, ROW_HEADING);
@@ -111,8 +108,7 @@ static void write_steps(struct screen *screen, const struct machine *machine)
 void report_machine_terminal(FILE *out, const struct machine *machine,
                              const struct terminal *terminal)
 {
-    int columns = terminal->columns > 0 ? terminal->columns : MOST_COLUMNS;
-    struct screen screen = {out, CLAMP(columns, LEAST_COLUMNS, MOST_COLUMNS), terminal->colour, 0};
+    struct screen screen = screen_for(out, terminal, PROSE_COLUMNS);
     char *title =
         memory_format("%s: %d CPU%s allowed, at a measured %s GHz%s",
                       machine->model[0] != '\0' ? machine->model : "Unknown CPU", machine->cpus,

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "expect/scaling/scaling.h"
-#include "report/forecast/forecast.h"
+#include "report/text/screen.h"
 
 // Its keys are listed in docs/reference/json.md.
 void report_scaling_json(FILE *out, const struct scaling *scaling);

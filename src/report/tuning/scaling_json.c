@@ -67,7 +67,7 @@ void report_scaling_json(FILE *out, const struct scaling *scaling)
         json_array_append_new(estimates, object);
     }
     json_t *document = document_new(&scaling->warnings);
-    document_set(document, "repeats", json_integer((json_int_t)scaling->repeats));
+    document_set(document, "rounds", json_integer((json_int_t)scaling->repeats));
     document_set(document, "reference_seconds", document_number(scaling->reference_seconds));
     document_set(document, "runs", runs);
     document_set(document, "estimates", estimates);

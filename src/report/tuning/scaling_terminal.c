@@ -3,8 +3,6 @@
 #include "report/text/screen.h"
 #include "report/tuning/scaling.h"
 
-#define LEAST_COLUMNS 80
-#define MOST_COLUMNS 100
 #define LOSS_INDENT 19
 #define MOST_ROWS 8
 #define SHOWN_SHARE 0.01
@@ -108,9 +106,7 @@ static void estimates_write(struct screen *screen, const struct scaling *scaling
 void report_scaling_terminal(FILE *out, const struct scaling *scaling,
                              const struct terminal *terminal)
 {
-    struct screen screen = {.out = out,
-                            .columns = CLAMP(terminal->columns, LEAST_COLUMNS, MOST_COLUMNS),
-                            .colour = terminal->colour};
+    struct screen screen = screen_for(out, terminal, PROSE_COLUMNS);
     const struct scaling_run *last = &ARRAY_LAST(scaling->runs);
     headline_write(&screen, scaling);
     screen_end_line(&screen);

@@ -6,8 +6,6 @@
 #include "server/ingest/identity.h"
 #include "server/ingest/protocols.h"
 
-#define MOMENT_WANTED "Unix seconds, an RFC 3339 time, or a time such as now-1h"
-
 struct parameters {
     const char *service;
     const char *file;
@@ -47,10 +45,10 @@ static bool read_duration(void *target, const char *value)
 
 static const struct flag FLAGS[] = {
     {"service", 0, "the service's name", read_service},
-    {"label", 0, "NAME=VALUE", read_label},
-    {"time", 0, MOMENT_WANTED, read_time},
-    {"end", 0, MOMENT_WANTED, read_end},
-    {"duration", 0, "a length, such as 30s", read_duration},
+    {"label", 0, "LABEL=VALUE", read_label},
+    {"time", 0, WANTS_MOMENT, read_time},
+    {"end", 0, WANTS_MOMENT, read_end},
+    {"duration", 0, "a duration, such as 30s", read_duration},
     {"file", 0, "a name for messages", read_file},
     {"digest", 0, "any text that stands for the body", read_digest},
 };
@@ -60,7 +58,7 @@ bool upload_put_label(label_set *labels, const char *pair, struct error *error)
     struct text text = text_of(pair);
     size_t size = text_find(text, "=");
     if (size + 1 >= text.size) {
-        return error_set(error, "Give it as NAME=VALUE, such as version=1.2.",
+        return error_set(error, "Give it as LABEL=VALUE, such as version=1.2.",
                          "the label '%.100s' has no value", pair);
     }
     if (text_equals(text_first(text, size), LABEL_SERVICE)) {

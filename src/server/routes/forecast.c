@@ -4,6 +4,7 @@
 
 #include "options/forecast_flags.h"
 #include "report/forecast/fleet.h"
+#include "report/forecast/forecast.h"
 #include "server/routes/profiles.h"
 
 #define MOST_WORKERS 4
@@ -12,8 +13,6 @@ struct parameters {
     struct forecast_flags flags;
     const char *format;
 };
-
-FLAG_TEXT(read_format, struct parameters, format)
 
 struct form {
     const char *name;
@@ -35,18 +34,20 @@ static const struct form *read_parameters(const struct call *call, enum forecast
                                           const struct form *forms, struct parameters *parameters,
                                           struct error *error)
 {
-    static const struct flag own[] = {{"format", 0, "the answer's format", read_format}};
     *parameters = (struct parameters){.format = forms[0].name};
     parameters->flags.question.options.workers = count_workers();
-    flag_list table = forecast_flags_table(set, own, COUNT_OF(own));
+    struct flag_group group = forecast_flags_group(set, &parameters->flags);
     bool good =
         call->request->parameters.count <= PARAMETER_LIMIT ||
         error_set(error, "Give fewer goals.", "there are more than %d parameters", PARAMETER_LIMIT);
     ARRAY_EACH (parameter, call->request->parameters) {
-        good = good && flags_apply(table.items, table.count, parameter->name, parameter->value,
-                                   parameters, error);
+        if (strcmp(parameter->name, "format") == 0) {
+            parameters->format = parameter->value;
+        } else {
+            good = good && flags_apply(group.flags, group.count, parameter->name, parameter->value,
+                                       group.target, error);
+        }
     }
-    ARRAY_FREE(table);
     if (!good || !forecast_flags_finish(&parameters->flags, true, error)) {
         return NULL;
     }

@@ -19,9 +19,9 @@ static json_t *describe_labels(const label_set *labels)
 static json_t *describe_upload(const struct upload *upload)
 {
     const struct timeline *timeline = upload->timeline;
-    return json_pack("{s:o,s:I,s:I,s:I,s:I,s:I}", "labels", describe_labels(&upload->labels),
-                     "from", (json_int_t)(upload->interval.start / SECOND), "to",
-                     (json_int_t)(upload->interval.end / SECOND) + 1, "rows",
+    return json_pack("{s:o,s:o,s:o,s:I,s:I,s:I}", "labels", describe_labels(&upload->labels),
+                     "from", document_time(upload->interval.start / SECOND * SECOND), "to",
+                     document_time((upload->interval.end / SECOND + 1) * SECOND), "rows",
                      (json_int_t)(upload->samples != NULL ? upload->samples->rows.count : 0),
                      "events", (json_int_t)(timeline != NULL ? timeline->events.count : 0), "spans",
                      (json_int_t)(upload->spans != NULL ? upload->spans->spans.count : 0));
