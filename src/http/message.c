@@ -6,6 +6,20 @@
 
 #define UNPACK_STEP ((size_t)64 * 1024)
 
+enum http_status http_status_of_error(enum error_kind kind)
+{
+    switch (kind) {
+    case ERROR_INPUT:
+        return HTTP_BAD_REQUEST;
+    case ERROR_TOO_LARGE:
+        return HTTP_TOO_LARGE;
+    case ERROR_BUSY:
+        return HTTP_TOO_MANY_REQUESTS;
+    default:
+        return HTTP_UNAVAILABLE;
+    }
+}
+
 void http_bytes_add(http_bytes *bytes, struct text more)
 {
     ARRAY_RESERVE(*bytes, bytes->count + more.size);
@@ -16,6 +30,20 @@ void http_bytes_add(http_bytes *bytes, struct text more)
 struct text http_bytes_text(const http_bytes *bytes)
 {
     return bytes->count > 0 ? (struct text){bytes->items, bytes->count} : text_of("");
+}
+
+bool http_bytes_unpack(http_bytes *bytes, struct text packed, const char *name, size_t limit,
+                       struct error *error)
+{
+    struct unpacker *unpacker = unpacker_open_memory(packed, name);
+    bool success = true;
+    for (size_t size = 1; success && size > 0 && bytes->count <= limit;) {
+        ARRAY_RESERVE(*bytes, bytes->count + UNPACK_STEP);
+        success = unpacker_read(unpacker, bytes->items + bytes->count, UNPACK_STEP, &size, error);
+        bytes->count += success ? size : 0;
+    }
+    unpacker_close(unpacker);
+    return success;
 }
 
 const char *http_request_header(const struct http_request *request, const char *name)
@@ -45,25 +73,6 @@ bool http_request_has_type(const struct http_request *request, const char *type)
     return size == strlen(type) && strncasecmp(given, type, size) == 0;
 }
 
-static enum http_status unpack_all(struct unpacker *unpacker, size_t limit, http_bytes *room,
-                                   struct error *error)
-{
-    size_t size = 0;
-    do {
-        ARRAY_RESERVE(*room, room->count + UNPACK_STEP);
-        if (!unpacker_read(unpacker, room->items + room->count, UNPACK_STEP, &size, error)) {
-            return error->kind == ERROR_TOO_LARGE ? HTTP_TOO_LARGE : HTTP_BAD_REQUEST;
-        }
-        room->count += size;
-    } while (size > 0 && room->count <= limit);
-    if (room->count > limit) {
-        error_set(error, "Send smaller batches.", "the body unpacks past the limit of %g MiB",
-                  (double)limit / 0x1p20);
-        return HTTP_TOO_LARGE;
-    }
-    return HTTP_OK;
-}
-
 enum http_status http_request_unpack(const struct http_request *request, size_t limit,
                                      http_bytes *room, struct text *body, struct error *error)
 {
@@ -77,9 +86,14 @@ enum http_status http_request_unpack(const struct http_request *request, size_t 
                   "Content-Encoding '%.40s' isn't supported", encoding);
         return HTTP_UNSUPPORTED_TYPE;
     }
-    struct unpacker *unpacker = unpacker_open_memory(request->body, "the body");
-    enum http_status status = unpack_all(unpacker, limit, room, error);
-    unpacker_close(unpacker);
+    if (!http_bytes_unpack(room, request->body, "the body", limit, error)) {
+        return http_status_of_error(error->kind);
+    }
+    if (room->count > limit) {
+        error_set(error, "Send smaller batches.", "the body unpacks past the limit of %g MiB",
+                  (double)limit / 0x1p20);
+        return HTTP_TOO_LARGE;
+    }
     *body = http_bytes_text(room);
-    return status;
+    return HTTP_OK;
 }

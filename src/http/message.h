@@ -23,6 +23,8 @@ enum http_status {
     HTTP_LOOP_DETECTED = 508,
 };
 
+enum http_status http_status_of_error(enum error_kind kind);
+
 typedef ARRAY(char) http_bytes;
 
 struct http_header {
@@ -50,6 +52,10 @@ struct http_request {
 
 void http_bytes_add(http_bytes *bytes, struct text more);
 struct text http_bytes_text(const http_bytes *bytes);
+
+// Undoes gzip or zstd. It stops a little past `limit`, which the caller is left to check.
+bool http_bytes_unpack(http_bytes *bytes, struct text packed, const char *name, size_t limit,
+                       struct error *error);
 
 // The first header of this name, in any case, or "".
 const char *http_request_header(const struct http_request *request, const char *name);

@@ -49,18 +49,8 @@ static void task_init(struct task *task, struct server *server, struct http_exch
 
 static enum http_status status_for(const struct task *task, enum error_kind kind)
 {
-    switch (kind) {
-    case ERROR_INPUT:
-        return HTTP_BAD_REQUEST;
-    case ERROR_TOO_LARGE:
-        return HTTP_TOO_LARGE;
-    case ERROR_BUSY:
-        return HTTP_TOO_MANY_REQUESTS;
-    case ERROR_CANCELLED:
-        return task->exchange->cancelled ? HTTP_CLIENT_GONE : HTTP_UNAVAILABLE;
-    default:
-        return HTTP_UNAVAILABLE;
-    }
+    return kind == ERROR_CANCELLED && task->exchange->cancelled ? HTTP_CLIENT_GONE
+                                                                : http_status_of_error(kind);
 }
 
 static void refuse_plainly(struct call *call, const struct error *error)

@@ -7,8 +7,8 @@
 #include <unistd.h>
 
 #include "base/units.h"
+#include "base/worker.h"
 #include "http/client.h"
-#include "server/worker.h"
 
 // A request of any size is let into an empty queue.
 #define QUEUE_LIMIT ((size_t)8 << 20)
@@ -132,7 +132,7 @@ static enum outcome send_once(struct http_client *client, const struct parcel *p
 
 static void pause_for(struct forwarder *forwarder, int64_t duration)
 {
-    int64_t deadline = worker_now() + duration;
+    int64_t deadline = calendar_monotonic() + duration;
     while (!forwarder->finishing && worker_wait(&forwarder->worker, deadline)) {
     }
 }
@@ -185,9 +185,9 @@ struct forwarder *forwarder_start(const char *url, struct error *error)
     struct forwarder *forwarder = NEW(struct forwarder, 1);
     forwarder->client = client;
     snprintf(forwarder->via, sizeof forwarder->via, "1.1 corecast-%d-%" PRIx64, getpid(),
-             (uint64_t)worker_now());
+             (uint64_t)calendar_monotonic());
     STAILQ_INIT(&forwarder->queue);
-    worker_init(&forwarder->worker);
+    forwarder->worker = WORKER_IDLE;
     if (!worker_start(&forwarder->worker, run, forwarder, error)) {
         forwarder_free(forwarder);
         return NULL;
@@ -225,7 +225,7 @@ bool forwarder_has_sent(const struct forwarder *forwarder, const struct http_req
 
 static void stop_after(struct forwarder *forwarder, int64_t patience)
 {
-    int64_t deadline = worker_now() + patience;
+    int64_t deadline = calendar_monotonic() + patience;
     worker_lock(&forwarder->worker);
     forwarder->finishing = true;
     worker_notify(&forwarder->worker);
@@ -260,7 +260,6 @@ void forwarder_free(struct forwarder *forwarder)
     while (!STAILQ_EMPTY(&forwarder->queue)) {
         drop_first(forwarder);
     }
-    worker_destroy(&forwarder->worker);
     http_client_free(forwarder->client);
     free(forwarder);
 }

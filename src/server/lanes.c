@@ -7,8 +7,8 @@
 
 #include "base/units.h"
 #include "base/waiting.h"
+#include "base/worker.h"
 #include "server/footprint.h"
-#include "server/worker.h"
 
 #define THREAD_IDLE_TIME (2 * SECOND)
 #define BUSY_TICK (10 * MILLISECOND)
@@ -119,15 +119,14 @@ static void run_job(struct pool *pool, struct job *job)
 static bool wait_for_job(struct pool *pool)
 {
     struct worker *keeper = &pool->lanes->keeper;
-    int64_t deadline = worker_now() + THREAD_IDLE_TIME;
-    struct timespec until = {deadline / SECOND, deadline % SECOND};
-    int status = 0;
+    int64_t deadline = calendar_monotonic() + THREAD_IDLE_TIME;
+    bool has_time = true;
     while (!can_start(pool)) {
-        if (status != 0 || keeper->closing) {
+        if (!has_time || keeper->closing) {
             return false;
         }
         pool->sleepers++;
-        status = pthread_cond_clockwait(&pool->startable, &keeper->lock, CLOCK_MONOTONIC, &until);
+        has_time = condition_wait(&pool->startable, &keeper->lock, deadline);
         pool->sleepers--;
     }
     return true;
@@ -206,13 +205,14 @@ static void *keep(void *context)
     while (!lanes->keeper.closing) {
         lanes->keeper_dozes = lanes->jobs == 0;
         int64_t tick = lanes->keeper_dozes ? IDLE_TICK : BUSY_TICK;
-        bool is_idle = !worker_wait(&lanes->keeper, worker_now() + tick) && lanes->keeper_dozes;
+        bool is_idle =
+            !worker_wait(&lanes->keeper, calendar_monotonic() + tick) && lanes->keeper_dozes;
         lanes->footprint = footprint_measure();
         bool is_over = lanes->footprint > lanes->options.memory_limit;
         if (is_idle || is_over ||
-            (worker_now() - trimmed > TRIM_INTERVAL && is_memory_tight(lanes))) {
+            (calendar_monotonic() - trimmed > TRIM_INTERVAL && is_memory_tight(lanes))) {
             trim(lanes);
-            trimmed = worker_now();
+            trimmed = calendar_monotonic();
         }
         if (is_over && footprint_measure() > lanes->options.memory_limit) {
             evict_oldest(lanes);
@@ -258,7 +258,7 @@ struct lanes *lanes_start(const struct lanes_options *options, struct error *err
         TAILQ_INIT(&pool->queue);
         pthread_cond_init(&pool->startable, NULL);
     }
-    worker_init(&lanes->keeper);
+    lanes->keeper = WORKER_IDLE;
     if (!worker_start(&lanes->keeper, keep, lanes, error)) {
         lanes_free(lanes);
         return NULL;
@@ -318,15 +318,15 @@ static void cancel_lane(struct lanes *lanes, enum lane lane)
 
 void lanes_close(struct lanes *lanes, int64_t grace)
 {
-    int64_t deadline = worker_now() + grace;
+    int64_t deadline = calendar_monotonic() + grace;
     worker_lock(&lanes->keeper);
     lanes->is_closed = true;
     cancel_lane(lanes, LANE_FORECAST);
     while (lanes->jobs > 0) {
-        if (worker_now() >= deadline) {
+        if (calendar_monotonic() >= deadline) {
             cancel_lane(lanes, LANE_QUERY);
         }
-        worker_wait(&lanes->keeper, worker_now() + BUSY_TICK);
+        worker_wait(&lanes->keeper, calendar_monotonic() + BUSY_TICK);
     }
     worker_unlock(&lanes->keeper);
 }
@@ -346,6 +346,5 @@ void lanes_free(struct lanes *lanes)
         pthread_cond_destroy(&pool->startable);
     }
     worker_unlock(&lanes->keeper);
-    worker_destroy(&lanes->keeper);
     free(lanes);
 }

@@ -3,30 +3,22 @@
 #include <inttypes.h>
 #include <jansson.h>
 
-#include "base/protobuf.h"
+#include "base/protobuf_writer.h"
 #include "report/text/escape.h"
 
 // From opentelemetry-proto's trace_service.proto, and google/rpc/status.proto.
 enum {
-    RESPONSE_PARTIAL_SUCCESS = PROTOBUF_TAG(1, PROTOBUF_BYTES),
-    PARTIAL_REJECTED = PROTOBUF_TAG(1, PROTOBUF_VARINT),
-    PARTIAL_MESSAGE = PROTOBUF_TAG(2, PROTOBUF_BYTES),
-    STATUS_MESSAGE = PROTOBUF_TAG(2, PROTOBUF_BYTES),
+    RESPONSE_PARTIAL_SUCCESS = 1,
+    PARTIAL_REJECTED = 1,
+    PARTIAL_MESSAGE = 2,
+    STATUS_MESSAGE = 2,
 };
 
-static void add_varint(http_bytes *message, uint64_t value)
+// Frees the writer.
+static void add_protobuf(http_bytes *body, struct protobuf_writer *writer)
 {
-    for (; value >= 0x80; value >>= 7) {
-        ARRAY_PUSH(*message, (char)(value | 0x80));
-    }
-    ARRAY_PUSH(*message, (char)value);
-}
-
-static void add_field(http_bytes *message, uint32_t tag, struct text bytes)
-{
-    add_varint(message, tag);
-    add_varint(message, bytes.size);
-    http_bytes_add(message, bytes);
+    http_bytes_add(body, protobuf_written(writer));
+    protobuf_writer_free(writer);
 }
 
 // Releases the document.
@@ -55,12 +47,12 @@ void otlp_reply_accept(struct http_reply *reply, bool as_json, uint64_t rejected
                  json_pack("{s:{s:o,s:s}}", "partialSuccess", "rejectedSpans",
                            json_sprintf("%" PRIu64, rejected), "errorMessage", reason));
     } else {
-        http_bytes partial = {0};
-        add_varint(&partial, PARTIAL_REJECTED);
-        add_varint(&partial, rejected);
-        add_field(&partial, PARTIAL_MESSAGE, text_of(reason));
-        add_field(&reply->body, RESPONSE_PARTIAL_SUCCESS, http_bytes_text(&partial));
-        ARRAY_FREE(partial);
+        struct protobuf_writer writer = {0};
+        size_t partial = protobuf_open(&writer, RESPONSE_PARTIAL_SUCCESS);
+        protobuf_write_number(&writer, PARTIAL_REJECTED, rejected);
+        protobuf_write_bytes(&writer, PARTIAL_MESSAGE, text_of(reason));
+        protobuf_close(&writer, partial);
+        add_protobuf(&reply->body, &writer);
     }
 }
 
@@ -79,7 +71,9 @@ void otlp_reply_refuse(struct http_reply *reply, bool as_json, enum http_status 
     if (as_json) {
         add_json(&reply->body, json_pack("{s:s}", "message", message));
     } else {
-        add_field(&reply->body, STATUS_MESSAGE, text_of(message));
+        struct protobuf_writer writer = {0};
+        protobuf_write_bytes(&writer, STATUS_MESSAGE, text_of(message));
+        add_protobuf(&reply->body, &writer);
     }
     free(message);
     free(cause);

@@ -4,7 +4,7 @@
 
 #include "base/text.h"
 #include "base/units.h"
-#include "server/worker.h"
+#include "base/worker.h"
 
 // A piece goes out at this size in memory, or this age: the most that a killed recorder loses.
 #define PIECE_SIZE ((size_t)512 * 1024)
@@ -62,7 +62,7 @@ static void piece_add(struct piece *piece, const struct profile *request)
 {
     if (piece->profile == NULL) {
         piece->profile = profile_new();
-        piece->due = worker_now() + PIECE_AGE;
+        piece->due = calendar_monotonic() + PIECE_AGE;
     }
     const struct span_set *set = &request->spans;
     uint32_t *resources = NEW(uint32_t, set->resources.count);
@@ -146,7 +146,7 @@ static void *run(void *context)
     worker_lock(&batcher->worker);
     while (!batcher->worker.closing) {
         int64_t due = batcher->piece.profile != NULL ? batcher->piece.due : INT64_MAX;
-        if (batcher->piece.size >= PIECE_SIZE || worker_now() >= due) {
+        if (batcher->piece.size >= PIECE_SIZE || calendar_monotonic() >= due) {
             deliver_piece(batcher);
         } else {
             worker_wait(&batcher->worker, due);
@@ -161,7 +161,7 @@ struct span_batcher *span_batcher_start(const struct span_receiver_options *opti
 {
     struct span_batcher *batcher = NEW(struct span_batcher, 1);
     batcher->options = *options;
-    worker_init(&batcher->worker);
+    batcher->worker = WORKER_IDLE;
     if (!worker_start(&batcher->worker, run, batcher, error)) {
         span_batcher_free(batcher);
         return NULL;
@@ -198,7 +198,7 @@ static bool all_are_past(const struct span_batcher *batcher, int64_t end)
 
 bool span_batcher_wait_past(struct span_batcher *batcher, int64_t end, int64_t patience)
 {
-    int64_t deadline = worker_now() + patience;
+    int64_t deadline = calendar_monotonic() + patience;
     worker_lock(&batcher->worker);
     while (!all_are_past(batcher, end) && worker_wait(&batcher->worker, deadline)) {
     }
@@ -233,7 +233,6 @@ void span_batcher_free(struct span_batcher *batcher)
         return;
     }
     worker_join(&batcher->worker);
-    worker_destroy(&batcher->worker);
     piece_free(&batcher->piece);
     ARRAY_FREE(batcher->senders);
     free(batcher);

@@ -2,8 +2,8 @@
 
 #include <inttypes.h>
 #include <signal.h>
-#include <time.h>
 
+#include "base/calendar.h"
 #include "base/units.h"
 #include "formats/otlp/spans.h"
 #include "server/forwarder.h"
@@ -73,6 +73,8 @@ static enum http_status check_intake(enum http_status intake, struct error *erro
     if (intake == HTTP_TOO_LARGE) {
         error_set(error, "Send smaller batches.", "the body is over the limit of %zu MiB",
                   BODY_LIMIT >> 20);
+    } else if (intake == HTTP_BAD_REQUEST) {
+        error_set(error, "Leave out %00.", "the query holds a NUL");
     } else if (intake != HTTP_OK) {
         error_set(error, "Send it again, or in smaller batches.",
                   "the body gave way to others that came faster");
@@ -207,9 +209,7 @@ const char *span_receiver_url(const struct span_receiver *receiver)
 
 bool span_receiver_wait(struct span_receiver *receiver, int64_t end, int64_t patience)
 {
-    struct timespec now;
-    clock_gettime(CLOCK_REALTIME, &now);
-    int64_t left = end + LAST_BATCH_DELAY - (now.tv_sec * SECOND + now.tv_nsec);
+    int64_t left = end + LAST_BATCH_DELAY - calendar_now();
     return left <= 0 || span_batcher_wait_past(receiver->batcher, end, MINIMUM(left, patience)) ||
            left <= patience;
 }

@@ -5,9 +5,9 @@
 #include "base/calendar.h"
 #include "base/units.h"
 #include "base/unpacker.h"
+#include "http/message.h"
 #include "server/ingest/identity.h"
-
-#define UNPACK_STEP ((size_t)64 * 1024)
+#include "store/common/times.h"
 
 void delivery_init(struct delivery *delivery, size_t body_limit)
 {
@@ -44,23 +44,6 @@ void delivery_free(struct delivery *delivery)
     profile_free(delivery->profile);
 }
 
-static bool unpack_all(struct delivery *delivery, struct unpacker *unpacker, struct text *unpacked,
-                       struct error *error)
-{
-    ARRAY(char) room = {0};
-    size_t size = 1;
-    bool success = true;
-    while (success && size > 0 && delivery->unpacked_size <= delivery->body_limit) {
-        ARRAY_RESERVE(room, room.count + UNPACK_STEP);
-        success = unpacker_read(unpacker, room.items + room.count, UNPACK_STEP, &size, error);
-        room.count += size;
-        delivery->unpacked_size += size;
-    }
-    ARRAY_PUSH(delivery->buffers, memory_resize(room.items, room.count + 1, 1));
-    *unpacked = (struct text){ARRAY_LAST(delivery->buffers), room.count};
-    return success;
-}
-
 bool delivery_unpack(struct delivery *delivery, struct text bytes, const char *name,
                      struct text *unpacked, struct error *error)
 {
@@ -68,9 +51,12 @@ bool delivery_unpack(struct delivery *delivery, struct text bytes, const char *n
     if (!unpacker_detect(bytes)) {
         return true;
     }
-    struct unpacker *unpacker = unpacker_open_memory(bytes, name);
-    bool success = unpack_all(delivery, unpacker, unpacked, error);
-    unpacker_close(unpacker);
+    http_bytes room = {0};
+    size_t left = delivery->body_limit - MINIMUM(delivery->unpacked_size, delivery->body_limit);
+    bool success = http_bytes_unpack(&room, bytes, name, left, error);
+    delivery->unpacked_size += room.count;
+    ARRAY_PUSH(delivery->buffers, memory_resize(room.items, room.count + 1, 1));
+    *unpacked = (struct text){ARRAY_LAST(delivery->buffers), room.count};
     if (delivery->unpacked_size > delivery->body_limit) {
         error_set(error, "Send less at a time, or use `corecast upload`, which sends pieces.",
                   "%s: it unpacks past the limit of %zu KiB", name, delivery->body_limit >> 10);
@@ -177,7 +163,7 @@ bool delivery_add(struct delivery *delivery, const label_set *labels, struct hol
     if (!check_times(interval, error) || !check_room(delivery, &upload->labels, error)) {
         return false;
     }
-    if (interval.end - interval.start > HOUR * 24 * PROFILE_LENGTH_LIMIT_DAYS) {
+    if (interval.end - interval.start > DAY * PROFILE_LENGTH_LIMIT_DAYS) {
         return error_set(error, "Check the times that the profile was sent with.",
                          "the profile runs from %s to %s, which is more than %d days",
                          units_format_time(interval.start).text,
@@ -189,10 +175,9 @@ bool delivery_add(struct delivery *delivery, const label_set *labels, struct hol
 bool delivery_add_spans(struct delivery *delivery, const label_set *labels, struct span_set *spans,
                         struct error *error)
 {
-    struct interval interval = {INT64_MAX, INT64_MIN};
+    struct interval interval = NO_EXTENT;
     ARRAY_EACH (span, spans->spans) {
-        interval.start = MINIMUM(interval.start, span->start);
-        interval.end = MAXIMUM(interval.end, span->end);
+        interval = interval_join(interval, (struct interval){span->start, span->end});
     }
     interval.end += interval.end == interval.start && interval.end < INT64_MAX;
     struct span_set *kept = NEW(struct span_set, 1);

@@ -2,6 +2,7 @@
 
 #include "base/calendar.h"
 #include "server/ingest/tables.h"
+#include "store/common/times.h"
 
 // Any two times within this can be added.
 #define FARTHEST_TIME (INT64_MAX / 4)
@@ -11,22 +12,16 @@ bool holding_is_dated(const struct holding *holding)
     return holding->table->facts.wall_clock && holding->table->facts.has_start;
 }
 
-static void interval_cover(struct interval *interval, struct interval other)
-{
-    interval->start = MINIMUM(interval->start, other.start);
-    interval->end = MAXIMUM(interval->end, other.end);
-}
-
 // On the holding's own clock. It is inverted if nothing has a time.
 static struct interval find_times(const struct holding *holding)
 {
     struct interval times = table_find_times(holding->table);
     if (holding->table->facts.has_start) {
-        interval_cover(&times, holding->table->facts.watched);
+        times = interval_join(times, holding->table->facts.watched);
     }
     if (holding->timeline != NULL) {
         ARRAY_EACH (stretch, holding->timeline->recorded) {
-            interval_cover(&times, *stretch);
+            times = interval_join(times, *stretch);
         }
     }
     return times;
@@ -106,17 +101,6 @@ bool holding_move(struct holding *holding, const struct dating *dating, const ch
     return true;
 }
 
-static bool interval_holds(struct interval interval, int64_t time)
-{
-    return time >= interval.start && time < interval.end;
-}
-
-static struct interval interval_within(struct interval interval, struct interval range)
-{
-    return (struct interval){MAXIMUM(interval.start, range.start),
-                             MINIMUM(interval.end, range.end)};
-}
-
 enum {
     SEEN_OUTSIDE = 1,
     SEEN_INSIDE = 2
@@ -136,11 +120,11 @@ static uint32_t *slice_threads(struct timeline *slice, const struct timeline *ti
 {
     uint32_t *places = NEW(uint32_t, timeline->threads.count);
     ARRAY_EACH (sample, timeline->samples) {
-        thread_mark(places, sample->thread, interval_holds(range, sample->time));
+        thread_mark(places, sample->thread, interval_has(range, sample->time));
     }
     ARRAY_EACH (event, timeline->events) {
-        thread_mark(places, event->thread, interval_holds(range, event->time));
-        thread_mark(places, event->other, interval_holds(range, event->time));
+        thread_mark(places, event->thread, interval_has(range, event->time));
+        thread_mark(places, event->other, interval_has(range, event->time));
     }
     for (size_t thread = 0; thread < timeline->threads.count; thread++) {
         bool is_kept = thread == 0 || places[thread] != SEEN_OUTSIDE;
@@ -157,14 +141,14 @@ static void slice_threads_records(struct timeline *slice, const struct timeline 
 {
     uint32_t *places = slice_threads(slice, timeline, range);
     ARRAY_EACH (sample, timeline->samples) {
-        if (interval_holds(range, sample->time)) {
+        if (interval_has(range, sample->time)) {
             struct sample copy = *sample;
             copy.thread = places[sample->thread];
             ARRAY_PUSH(slice->samples, copy);
         }
     }
     ARRAY_EACH (event, timeline->events) {
-        if (interval_holds(range, event->time)) {
+        if (interval_has(range, event->time)) {
             struct scheduler_event copy = *event;
             copy.thread = places[event->thread];
             copy.other = event->other != NO_ID ? places[event->other] : NO_ID;
@@ -184,25 +168,25 @@ struct timeline *timeline_slice(const struct timeline *timeline, struct interval
         .wall_clock = timeline->wall_clock,
         .clock_offset = timeline->clock_offset,
         .saw_launch = timeline->saw_launch && timeline->recorded.count > 0 &&
-                      interval_holds(range, timeline->recorded.items[0].start),
+                      interval_has(range, timeline->recorded.items[0].start),
         .sampled_by_cpu = timeline->sampled_by_cpu,
         .is_anonymous = timeline->is_anonymous,
         .unsampled_share = timeline->unsampled_share,
     };
     ARRAY_EACH (stretch, timeline->recorded) {
-        struct interval part = interval_within(*stretch, range);
-        if (part.start < part.end || interval_holds(range, stretch->end)) {
+        struct interval part = interval_clip(*stretch, range);
+        if (part.start < part.end || interval_has(range, stretch->end)) {
             ARRAY_PUSH(slice->recorded, part);
         }
     }
     slice_threads_records(slice, timeline, range);
     ARRAY_EACH (loss, timeline->losses) {
-        if (interval_holds(range, loss->time)) {
+        if (interval_has(range, loss->time)) {
             ARRAY_PUSH(slice->losses, *loss);
         }
     }
     ARRAY_EACH (reading, timeline->readings) {
-        if (interval_holds(range, reading->time)) {
+        if (interval_has(range, reading->time)) {
             ARRAY_PUSH(slice->readings, *reading);
         }
     }
@@ -227,13 +211,11 @@ struct holding holding_slice(const struct holding *holding, struct interval rang
     struct holding slice = {.table = table_new_with_columns(table)};
     for (size_t row = 0; row < table->rows.count; row++) {
         const struct table_row *sample = &table->rows.items[row];
-        if (interval_holds(range, sample->timed ? sample->time : facts->watched.start)) {
+        if (interval_has(range, sample->timed ? sample->time : facts->watched.start)) {
             table_copy_row(slice.table, table, row);
         }
     }
-    struct interval *watched = &slice.table->facts.watched;
-    watched->start = CLAMP(watched->start, range.start, range.end);
-    watched->end = CLAMP(watched->end, range.start, range.end);
+    slice.table->facts.watched = interval_clip(facts->watched, range);
     slice.table->facts.length = length_before(facts, range.end) - length_before(facts, range.start);
     slice.table->facts.requests = 0;
     slice.timeline = holding->timeline != NULL ? timeline_slice(holding->timeline, range) : NULL;

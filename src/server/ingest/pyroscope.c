@@ -10,7 +10,7 @@
 
 #define CONFIG_SIZE_LIMIT 65536
 
-struct call {
+struct sending {
     struct delivery *delivery;
     const struct http_request *request;
     struct pyroscope_query query;
@@ -34,45 +34,45 @@ static bool is_multipart(const struct http_request *request)
 }
 
 // The part of this name, or the whole of a body without parts.
-static bool find_profile(const struct call *call, const char *name, struct text *bytes)
+static bool find_profile(const struct sending *sending, const char *name, struct text *bytes)
 {
-    const struct text *found =
-        is_multipart(call->request) ? find_part(call->request, name) : &call->request->body;
+    const struct text *found = is_multipart(sending->request) ? find_part(sending->request, name)
+                                                              : &sending->request->body;
     *bytes = found != NULL ? *found : text_of("");
-    return found != NULL || error_set(call->error, "Send the profile in a part of that name.",
+    return found != NULL || error_set(sending->error, "Send the profile in a part of that name.",
                                       "the body has no part '%s'", name);
 }
 
 // A profile may keep its own date, and one that is sent again for other times is no repeat.
-static bool date_holding(struct call *call, struct holding *holding)
+static bool date_holding(struct sending *sending, struct holding *holding)
 {
-    const struct interval *given = &call->query.dating.interval;
-    delivery_digest_more(call->delivery, (struct text){(const char *)given, sizeof *given});
-    return pyroscope_date(holding, &call->query.dating, BODY_NAME, call->error);
+    const struct interval *given = &sending->query.dating.interval;
+    delivery_digest_more(sending->delivery, (struct text){(const char *)given, sizeof *given});
+    return pyroscope_date(holding, &sending->query.dating, BODY_NAME, sending->error);
 }
 
-static bool add_holdings(struct call *call)
+static bool add_holdings(struct sending *sending)
 {
-    ARRAY_EACH (holding, call->delivery->contents.holdings) {
-        if (!date_holding(call, holding) ||
-            !delivery_add(call->delivery, &call->query.labels, holding, call->error)) {
+    ARRAY_EACH (holding, sending->delivery->contents.holdings) {
+        if (!date_holding(sending, holding) ||
+            !delivery_add(sending->delivery, &sending->query.labels, holding, sending->error)) {
             return false;
         }
     }
     return true;
 }
 
-static bool add_time_column(struct call *call, struct sample_table *table)
+static bool add_time_column(struct sending *sending, struct sample_table *table)
 {
-    const char *name = call->query.text_type->time_type;
+    const char *name = sending->query.text_type->time_type;
     size_t place = sample_table_add_column(table, dictionary_add_text(table->dictionary, name),
                                            dictionary_add_text(table->dictionary, "nanoseconds"));
     int64_t total = 0;
     for (size_t index = 0; index < table->rows.count; index++) {
         struct table_row *row = &table->rows.items[index];
-        if (__builtin_mul_overflow(row->count, call->query.period, &row->duration) ||
+        if (__builtin_mul_overflow(row->count, sending->query.period, &row->duration) ||
             __builtin_add_overflow(total, row->duration, &total)) {
-            return error_set(call->error, "Check the counts, and sampleRate.",
+            return error_set(sending->error, "Check the counts, and sampleRate.",
                              "the samples stand for more time than 63 bits can hold");
         }
         row->on_cpu = strcmp(name, "cpu") == 0 && row->duration > 0;
@@ -82,9 +82,9 @@ static bool add_time_column(struct call *call, struct sample_table *table)
 }
 
 // Makes the counts of folded stacks what the name says that they are.
-static bool apply_text_type(struct call *call, struct sample_table *table)
+static bool apply_text_type(struct sending *sending, struct sample_table *table)
 {
-    const struct text_type *type = call->query.text_type;
+    const struct text_type *type = sending->query.text_type;
     if (table->columns.count > 1) {
         return true; // the text has a header that says what it measures
     }
@@ -94,7 +94,7 @@ static bool apply_text_type(struct call *call, struct sample_table *table)
         is_plain &= *value >= 0;
     }
     if (!is_plain) {
-        return error_set(call->error, "Send whole numbers from 0, as in 'main;parse 12'.",
+        return error_set(sending->error, "Send whole numbers from 0, as in 'main;parse 12'.",
                          "a stack's value is negative, or has decimals");
     }
     column->name = dictionary_add_text(table->dictionary, type->type.name);
@@ -104,7 +104,7 @@ static bool apply_text_type(struct call *call, struct sample_table *table)
     for (size_t row = 0; row < table->rows.count; row++) {
         table->rows.items[row].count = counts_samples ? column->values.items[row] : 0;
     }
-    return type->time_type == NULL || add_time_column(call, table);
+    return type->time_type == NULL || add_time_column(sending, table);
 }
 
 // A service that was idle sends no stacks, and its time counts.
@@ -117,24 +117,24 @@ static void hold_nothing(struct delivery *delivery)
     ARRAY_PUSH(delivery->contents.holdings, (struct holding){.table = table});
 }
 
-static bool take_stacks(struct call *call, struct text text)
+static bool take_stacks(struct sending *sending, struct text text)
 {
-    struct delivery *delivery = call->delivery;
+    struct delivery *delivery = sending->delivery;
     if (text_trim(text).size == 0) {
         hold_nothing(delivery);
-    } else if (!delivery_read(delivery, text, BODY_NAME, &folded_format, call->error)) {
+    } else if (!delivery_read(delivery, text, BODY_NAME, &folded_format, sending->error)) {
         return false;
     }
-    return apply_text_type(call, delivery->contents.holdings.items[0].table) &&
-           identity_default(&call->query.labels, LABEL_KIND, call->query.text_type->kind,
-                            call->error) &&
-           add_holdings(call);
+    return apply_text_type(sending, delivery->contents.holdings.items[0].table) &&
+           identity_default(&sending->query.labels, LABEL_KIND, sending->query.text_type->kind,
+                            sending->error) &&
+           add_holdings(sending);
 }
 
-static bool find_text(struct call *call, struct text *text)
+static bool find_text(struct sending *sending, struct text *text)
 {
-    return find_profile(call, "profile", text) &&
-           delivery_unpack(call->delivery, *text, BODY_NAME, text, call->error);
+    return find_profile(sending, "profile", text) &&
+           delivery_unpack(sending->delivery, *text, BODY_NAME, text, sending->error);
 }
 
 // Stacks are what a body is taken for when nothing says otherwise.
@@ -152,17 +152,18 @@ static bool advise_format(struct text text, struct error *error)
                      "the body is %s, and not folded stacks", found->name);
 }
 
-static bool take_folded(struct call *call)
+static bool take_folded(struct sending *sending)
 {
     struct text text;
-    return find_text(call, &text) && (take_stacks(call, text) || advise_format(text, call->error));
+    return find_text(sending, &text) &&
+           (take_stacks(sending, text) || advise_format(text, sending->error));
 }
 
 // Each line is one sample.
-static bool take_lines(struct call *call)
+static bool take_lines(struct sending *sending)
 {
     struct text text;
-    if (!find_text(call, &text)) {
+    if (!find_text(sending, &text)) {
         return false;
     }
     http_bytes folded = {0};
@@ -173,19 +174,19 @@ static bool take_lines(struct call *call)
         http_bytes_add(&folded, text_of(line.size > 0 ? " 1\n" : "\n"));
         text = text_after(text, MINIMUM(size + 1, text.size));
     }
-    bool success = take_stacks(call, http_bytes_text(&folded));
+    bool success = take_stacks(sending, http_bytes_text(&folded));
     ARRAY_FREE(folded);
     return success;
 }
 
-static bool take_speedscope(struct call *call)
+static bool take_speedscope(struct sending *sending)
 {
     struct text bytes;
-    return find_profile(call, "profile", &bytes) &&
-           delivery_read(call->delivery, bytes, BODY_NAME, &speedscope_format, call->error) &&
-           identity_default(&call->query.labels, LABEL_KIND, call->query.text_type->kind,
-                            call->error) &&
-           add_holdings(call);
+    return find_profile(sending, "profile", &bytes) &&
+           delivery_read(sending->delivery, bytes, BODY_NAME, &speedscope_format, sending->error) &&
+           identity_default(&sending->query.labels, LABEL_KIND, sending->query.text_type->kind,
+                            sending->error) &&
+           add_holdings(sending);
 }
 
 static bool refuse_cumulative(struct error *error)
@@ -195,83 +196,83 @@ static bool refuse_cumulative(struct error *error)
 }
 
 // Go's mutex and block profiles have the same types. Only their display names tell them apart.
-static bool apply_type_config(struct call *call, json_t *config)
+static bool apply_type_config(struct sending *sending, json_t *config)
 {
     const char *type = NULL;
     json_t *settings = NULL;
     json_object_foreach (config, type, settings) {
         const char *shown = json_string_value(json_object_get(settings, "display-name"));
         if (json_is_true(json_object_get(settings, "cumulative"))) {
-            return refuse_cumulative(call->error);
+            return refuse_cumulative(sending->error);
         }
         if (shown != NULL && text_starts_with(text_of(shown), "block_") &&
-            !identity_default(&call->query.labels, LABEL_KIND, KIND_BLOCK, call->error)) {
+            !identity_default(&sending->query.labels, LABEL_KIND, KIND_BLOCK, sending->error)) {
             return false;
         }
     }
     return true;
 }
 
-static bool read_type_config(struct call *call)
+static bool read_type_config(struct sending *sending)
 {
-    const struct text *part = find_part(call->request, "sample_type_config");
+    const struct text *part = find_part(sending->request, "sample_type_config");
     if (part == NULL || part->size == 0) {
         return true;
     }
     json_t *config =
         json_loadb(part->start, MINIMUM(part->size, CONFIG_SIZE_LIMIT), JSON_DECODE_ANY, NULL);
     bool success = json_is_object(config) || json_is_null(config)
-                       ? apply_type_config(call, config)
-                       : error_set(call->error, "Send an object with a key for each type.",
+                       ? apply_type_config(sending, config)
+                       : error_set(sending->error, "Send an object with a key for each type.",
                                    "the part 'sample_type_config' isn't a JSON object");
     json_decref(config);
     return success;
 }
 
-static bool take_pprof(struct call *call)
+static bool take_pprof(struct sending *sending)
 {
-    const struct text *previous = find_part(call->request, "prev_profile");
+    const struct text *previous = find_part(sending->request, "prev_profile");
     if (previous != NULL && previous->size > 0) {
-        return refuse_cumulative(call->error);
+        return refuse_cumulative(sending->error);
     }
     struct text bytes;
-    if (!find_profile(call, "profile", &bytes) || !read_type_config(call)) {
+    if (!find_profile(sending, "profile", &bytes) || !read_type_config(sending)) {
         return false;
     }
-    return (bytes.size == 0 && is_multipart(call->request)) ||
-           (delivery_read(call->delivery, bytes, BODY_NAME, &pprof_format, call->error) &&
-            add_holdings(call));
+    return (bytes.size == 0 && is_multipart(sending->request)) ||
+           (delivery_read(sending->delivery, bytes, BODY_NAME, &pprof_format, sending->error) &&
+            add_holdings(sending));
 }
 
-static bool take_jfr(struct call *call)
+static bool take_jfr(struct sending *sending)
 {
-    struct delivery *delivery = call->delivery;
+    struct delivery *delivery = sending->delivery;
     struct text bytes;
-    if (!find_profile(call, "jfr", &bytes) ||
-        !delivery_read(delivery, bytes, BODY_NAME, &jfr_format, call->error)) {
+    if (!find_profile(sending, "jfr", &bytes) ||
+        !delivery_read(delivery, bytes, BODY_NAME, &jfr_format, sending->error)) {
         return false;
     }
     struct holding *holding = &delivery->contents.holdings.items[0];
-    const struct text *part = find_part(call->request, "labels");
+    const struct text *part = find_part(sending->request, "labels");
     if (part != NULL &&
-        !(delivery_unpack(delivery, *part, "the part 'labels'", &bytes, call->error) &&
-          pyroscope_label_jfr(holding->table, bytes, call->error))) {
+        !(delivery_unpack(delivery, *part, "the part 'labels'", &bytes, sending->error) &&
+          pyroscope_label_jfr(holding->table, bytes, sending->error))) {
         return false;
     }
-    return date_holding(call, holding) &&
-           pyroscope_add_jfr(delivery, &call->query.labels, holding->table, call->error);
+    return date_holding(sending, holding) &&
+           pyroscope_add_jfr(delivery, &sending->query.labels, holding->table, sending->error);
 }
 
-static bool refuse_format(struct call *call)
+static bool refuse_format(struct sending *sending)
 {
-    return error_set(call->error, "Update the SDK, or send format=folded, pprof or jfr.",
+    return error_set(sending->error, "Update the SDK, or send format=folded, pprof or jfr.",
                      "the formats 'trie' and 'tree' aren't supported");
 }
 
 static const struct body_format {
     const char *name;
     bool is_text;
-    bool (*take)(struct call *call);
+    bool (*take)(struct sending *sending);
 } FORMATS[] = {
     {"folded", true, take_folded}, {"lines", true, take_lines},
     {"pprof", false, take_pprof},  {"speedscope", true, take_speedscope},
@@ -304,9 +305,9 @@ bool pyroscope_take(struct delivery *delivery, const struct http_request *reques
                     struct error *error)
 {
     const struct body_format *format = choose_format(request);
-    struct call call = {.delivery = delivery, .request = request, .error = error};
-    bool success =
-        pyroscope_read_query(&call.query, request, format->is_text, error) && format->take(&call);
-    labels_free(&call.query.labels);
+    struct sending sending = {.delivery = delivery, .request = request, .error = error};
+    bool success = pyroscope_read_query(&sending.query, request, format->is_text, error) &&
+                   format->take(&sending);
+    labels_free(&sending.query.labels);
     return success;
 }

@@ -4,13 +4,12 @@
 
 #include <inttypes.h>
 
-#include "base/calendar.h"
 #include "base/units.h"
+#include "base/worker.h"
 #include "http/client.h"
 #include "server/ingest/delivery.h"
 #include "server/ingest/growth.h"
 #include "server/ingest/identity.h"
-#include "server/worker.h"
 
 // How much longer than the interval a reply may take.
 #define REPLY_PATIENCE (30 * SECOND)
@@ -52,7 +51,6 @@ struct round {
     bool is_timed; // it takes those endpoints, or else all the others
     struct http_client *client;
     struct worker worker;
-    atomic_bool is_stopping;
 };
 
 struct scraper {
@@ -84,7 +82,7 @@ static bool fetch(struct round *round, const struct endpoint *endpoint,
     }
     struct error error;
     bool has_answered = http_client_send(round->client, &request, response, &error);
-    if (!round->is_stopping &&
+    if (!round->worker.closing &&
         atomic_exchange(&round->target->is_away, !has_answered) == has_answered) {
         log_change(round, "", has_answered ? NULL : &error);
     }
@@ -186,14 +184,9 @@ static void *run_round(void *context)
 {
     struct round *round = context;
     for (bool goes_on = true; goes_on;) {
-        int64_t next = worker_now() + round->options->interval;
+        int64_t next = calendar_monotonic() + round->options->interval;
         scrape_endpoints(round);
-        worker_lock(&round->worker);
-        for (bool waits = true; waits && !round->worker.closing;) {
-            waits = worker_wait(&round->worker, next);
-        }
-        goes_on = !round->worker.closing;
-        worker_unlock(&round->worker);
+        goes_on = worker_rest(&round->worker, next);
     }
     return NULL;
 }
@@ -206,7 +199,7 @@ static bool start_round(struct scraper *scraper, struct target *target, bool is_
     round->options = options;
     round->target = target;
     round->is_timed = is_timed;
-    worker_init(&round->worker);
+    round->worker = WORKER_IDLE;
     round->client = http_client_new(target->given->url, options->interval + REPLY_PATIENCE,
                                     options->body_limit, error);
     return round->client != NULL && worker_start(&round->worker, run_round, round, error);
@@ -237,14 +230,13 @@ void scraper_stop(struct scraper *scraper)
     }
     struct round *end = scraper->rounds + scraper->round_count;
     for (struct round *round = scraper->rounds; round < end; round++) {
-        round->is_stopping = true;
+        worker_close(&round->worker);
         if (round->client != NULL) {
             http_client_cancel(round->client);
         }
     }
     for (struct round *round = scraper->rounds; round < end; round++) {
         worker_join(&round->worker);
-        worker_destroy(&round->worker);
         http_client_free(round->client);
     }
     for (size_t target = 0; target < scraper->options.targets->count; target++) {

@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+#include "store/common/times.h"
+
 struct sample_table *table_new_like(const struct sample_table *model)
 {
     struct sample_table *table = sample_table_new(model->dictionary, SUM_NONE);
@@ -67,11 +69,10 @@ const char *table_type_name(const struct sample_table *table, size_t place)
 
 struct interval table_find_times(const struct sample_table *table)
 {
-    struct interval seen = {INT64_MAX, INT64_MIN};
+    struct interval seen = NO_EXTENT;
     ARRAY_EACH (row, table->rows) {
         if (row->timed) {
-            seen.start = MINIMUM(seen.start, row->time);
-            seen.end = MAXIMUM(seen.end, row->time);
+            seen = interval_join(seen, (struct interval){row->time, row->time});
         }
     }
     return seen;

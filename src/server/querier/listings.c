@@ -1,6 +1,6 @@
 // The methods that list types, labels and series. To Pyroscope, each type of a series is a series.
-#include "base/units.h"
 #include "server/querier/pick.h"
+#include "store/common/times.h"
 
 struct lister {
     struct querier_call *call;
@@ -183,13 +183,12 @@ static void visit_extent(struct lister *lister, const struct series *series,
                          const struct profile_type *type)
 {
     (void)type;
-    lister->extent.start = MINIMUM(lister->extent.start, series->extent.start);
-    lister->extent.end = MAXIMUM(lister->extent.end, series->extent.end);
+    lister->extent = interval_join(lister->extent, series->extent);
 }
 
 bool querier_profile_stats(struct querier_call *call, struct error *error)
 {
-    struct lister lister = {.call = call, .extent = {INT64_MAX, 0}};
+    struct lister lister = {.call = call, .extent = NO_EXTENT};
     bool success = visit_all(&lister, visit_extent, error);
     if (lister.extent.start <= lister.extent.end) {
         protobuf_write_number(&call->reply, 1, true);

@@ -178,14 +178,12 @@ static bool write_pprof(struct querier_call *call, const struct sample_table *ta
     struct memory_stream stream;
     pprof_writer.write(memory_stream_open(&stream), table, &call->warnings);
     char *file = memory_stream_close(&stream);
-    struct http_header encoding = {"Content-Encoding", "gzip"};
-    struct http_request packed = {.headers = {&encoding, 1, 1}, .body = {file, stream.size}};
     http_bytes room = {0};
-    struct text message;
-    bool success =
-        http_request_unpack(&packed, PPROF_SIZE_LIMIT, &room, &message, error) == HTTP_OK;
+    bool success = http_bytes_unpack(&room, (struct text){file, stream.size}, "the profile",
+                                     PPROF_SIZE_LIMIT, error) &&
+                   room.count <= PPROF_SIZE_LIMIT;
     if (success) {
-        protobuf_append(&call->reply, message);
+        protobuf_append(&call->reply, http_bytes_text(&room));
     }
     ARRAY_FREE(room);
     free(file);

@@ -2,6 +2,7 @@
 
 #include "base/unicode.h"
 #include "range/scope/scope.h"
+#include "server/ingest/identity.h"
 
 #define LABEL_TYPE_ID "__profile_type__"
 
@@ -15,9 +16,9 @@ static const struct {
     const char *type;
     const char *unit;
 } PERIODS[] = {
-    {"process_cpu", "cpu", "nanoseconds"}, {"wall", "wall", "nanoseconds"},
-    {"memory", "space", "bytes"},          {"goroutines", "goroutine", "count"},
-    {"mutex", "contentions", "count"},     {"block", "contentions", "count"},
+    {KIND_CPU, "cpu", "nanoseconds"},     {KIND_WALL, "wall", "nanoseconds"},
+    {KIND_MEMORY, "space", "bytes"},      {KIND_GOROUTINES, "goroutine", "count"},
+    {KIND_MUTEX, "contentions", "count"}, {KIND_BLOCK, "contentions", "count"},
 };
 
 // What some SDKs and dashboards call a kind or a type, and what it is listed as.

@@ -3,16 +3,16 @@
 #include <inttypes.h>
 #include <math.h>
 
-#include "base/units.h"
 #include "server/querier/curves.h"
 #include "server/querier/pick.h"
+#include "store/common/times.h"
 
 #define GROUP_LABEL_LIMIT 32
 #define STEP_LIMIT 100000
 #define LONGEST_STEP_SECONDS 1e9
 // So few steps count from the request's start. More count from the epoch, as the store's sums do.
 #define FEW_STEPS 8
-#define ENDLESS_STEP (65536 * (86400 * SECOND)) // holds any range, in whole days
+#define ENDLESS_STEP (65536 * DAY) // holds any range, in whole days
 #define AGGREGATION_AVERAGE 1
 
 struct plotter {

@@ -1,5 +1,4 @@
 // Opening and closing.
-#include "base/calendar.h"
 #include "store/clickhouse/admission.h"
 #include "store/clickhouse/keeper.h"
 #include "store/clickhouse/policy.h"
@@ -67,8 +66,7 @@ struct store *clickhouse_open(const struct clickhouse_options *options, struct e
         .options = *options,
         .queue = COMMIT_QUEUE_EMPTY,
         .known = NEW(_Atomic uint64_t, KNOWN_SLOTS),
-        .lock = PTHREAD_MUTEX_INITIALIZER,
-        .closing = PTHREAD_COND_INITIALIZER,
+        .keeper = WORKER_IDLE,
     };
     // Else its pages would come with the first large group, when the server has no room left.
     explicit_bzero((void *)store->known, KNOWN_SLOTS * sizeof *store->known);

@@ -1,8 +1,5 @@
 #include "store/clickhouse/keeper.h"
 
-#include <signal.h>
-
-#include "base/calendar.h"
 #include "store/clickhouse/admission.h"
 #include "store/clickhouse/claims.h"
 #include "store/clickhouse/schema.h"
@@ -57,19 +54,6 @@ bool clickhouse_keep_up(struct store *store, struct error *error)
     return do_round(&(struct keeping){clickhouse_of(store), .error = error});
 }
 
-// False once the store closes.
-static bool pause_for(struct clickhouse *store, int64_t length)
-{
-    int64_t until = calendar_monotonic() + length;
-    pthread_mutex_lock(&store->lock);
-    while (!store->is_closing && calendar_monotonic() < until) {
-        pthread_cond_clockwait(&store->closing, &store->lock, CLOCK_MONOTONIC,
-                               &(struct timespec){until / SECOND, until % SECOND});
-    }
-    pthread_mutex_unlock(&store->lock);
-    return !store->is_closing;
-}
-
 static void note_failure(struct clickhouse *store, const struct error *error)
 {
     store->counts.failed_upkeep++;
@@ -86,11 +70,11 @@ static void *keep_store(void *context)
 {
     struct clickhouse *store = context;
     struct error error;
-    struct keeping keeping = {store, {.cancelled = &store->is_closing}, .error = &error};
-    for (int64_t pause = FIRST_PAUSE; pause_for(store, pause);) {
+    struct keeping keeping = {store, {.cancelled = &store->keeper.closing}, .error = &error};
+    for (int64_t pause = FIRST_PAUSE; worker_rest(&store->keeper, calendar_monotonic() + pause);) {
         keeping.round = store->options.clock() / ROUND_LENGTH;
         bool success = do_round(&keeping);
-        if (!success && !store->is_closing) {
+        if (!success && !store->keeper.closing) {
             note_failure(store, &error);
         }
         int64_t next = (keeping.round + 1) * ROUND_LENGTH - store->options.clock();
@@ -101,14 +85,7 @@ static void *keep_store(void *context)
 
 bool keeper_start(struct clickhouse *store, struct error *error)
 {
-    sigset_t all;
-    sigset_t before;
-    sigfillset(&all);
-    pthread_sigmask(SIG_BLOCK, &all, &before);
-    store->has_keeper = pthread_create(&store->keeper, NULL, keep_store, store) == 0;
-    pthread_sigmask(SIG_SETMASK, &before, NULL);
-    return store->has_keeper ||
-           error_set(error, "Raise the limit on processes.", "can't start the store's thread");
+    return worker_start(&store->keeper, keep_store, store, error);
 }
 
 void clickhouse_wind_down(struct store *store)
@@ -119,11 +96,5 @@ void clickhouse_wind_down(struct store *store)
 void keeper_stop(struct clickhouse *store)
 {
     clickhouse_wind_down(&store->store);
-    if (store->has_keeper) {
-        pthread_mutex_lock(&store->lock);
-        store->is_closing = true;
-        pthread_cond_signal(&store->closing);
-        pthread_mutex_unlock(&store->lock);
-        pthread_join(store->keeper, NULL);
-    }
+    worker_join(&store->keeper);
 }

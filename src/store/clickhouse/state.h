@@ -3,6 +3,7 @@
 
 #include <xxhash.h>
 
+#include "base/worker.h"
 #include "store/backend.h"
 #include "store/clickhouse/engine.h"
 #include "store/clickhouse/tables.h"
@@ -23,11 +24,7 @@ struct clickhouse {
     // again.
     _Atomic uint64_t *known;
 
-    pthread_t keeper;
-    bool has_keeper;
-    atomic_bool is_closing;
-    pthread_mutex_t lock;
-    pthread_cond_t closing;
+    struct worker keeper;
 
     struct {
         atomic_int_fast64_t series; // as last counted

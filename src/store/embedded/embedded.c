@@ -1,5 +1,4 @@
 // Opening, recovery and closing.
-#include "base/calendar.h"
 #include "store/common/limits.h"
 #include "store/embedded/change.h"
 #include "store/embedded/snapshot.h"
@@ -22,13 +21,6 @@ void embedded_count(struct embedded *store, int64_t *counter, int64_t added)
     pthread_mutex_lock(&store->lock);
     *counter += added;
     pthread_mutex_unlock(&store->lock);
-}
-
-void embedded_wait(struct embedded *store, pthread_cond_t *condition, int64_t longest)
-{
-    int64_t until = calendar_monotonic() + longest;
-    pthread_cond_clockwait(condition, &store->lock, CLOCK_MONOTONIC,
-                           &(struct timespec){until / SECOND, until % SECOND});
 }
 
 static void list_catalog_metrics(struct embedded *store, store_metric_list *list)
@@ -164,8 +156,9 @@ struct store *embedded_open(const struct embedded_options *options, struct error
         .change_lock = PTHREAD_MUTEX_INITIALIZER,
         .series_count = -1,
         .upkeep_lock = PTHREAD_MUTEX_INITIALIZER,
+        .keeper = WORKER_IDLE,
+        .upkeep_progress = {.cancelled = &store->keeper.closing},
         .lock = PTHREAD_MUTEX_INITIALIZER,
-        .upkeep_woken = PTHREAD_COND_INITIALIZER,
         .upkeep_stepped = PTHREAD_COND_INITIALIZER,
     };
     if (disk_open_locked(&store->disk, options->folder, error)) {

@@ -20,8 +20,8 @@ struct embedded_options {
     bool has_no_thread; // only embedded_keep_up() does upkeep
 };
 
-// Makes the folder if need be, and locks it. Upkeep runs on a thread of its own, which inherits the
-// caller's signal mask. NULL on failure.
+// Makes the folder if need be, and locks it. Upkeep runs on a thread of its own, which takes no
+// signals. NULL on failure.
 struct store *embedded_open(const struct embedded_options *options, struct error *error);
 
 // Does all the compaction and retention that there is to do, without waiting for a quiet moment.

@@ -37,13 +37,12 @@ bool space_reclaim(struct embedded *store, int64_t slack, struct error *error)
     return true;
 }
 
-bool space_trim_log(struct embedded *store, int wait_milliseconds)
+void space_trim_log(struct embedded *store, int wait_milliseconds)
 {
     sqlite3 *database = store->writer->database;
     pthread_mutex_lock(&store->change_lock);
     sqlite3_busy_timeout(database, wait_milliseconds);
-    int status = sqlite3_wal_checkpoint_v2(database, NULL, SQLITE_CHECKPOINT_TRUNCATE, NULL, NULL);
+    sqlite3_wal_checkpoint_v2(database, NULL, SQLITE_CHECKPOINT_TRUNCATE, NULL, NULL);
     sqlite3_busy_timeout(database, CATALOG_BUSY_MILLISECONDS);
     pthread_mutex_unlock(&store->change_lock);
-    return status == SQLITE_OK;
 }

@@ -1,9 +1,7 @@
 // What the parts of the embedded store share.
 #pragma once
 
-#include <pthread.h>
-
-#include "base/calendar.h"
+#include "base/worker.h"
 #include "store/backend.h"
 #include "store/common/commit_queue.h"
 #include "store/embedded/block.h"
@@ -27,13 +25,10 @@ struct embedded {
     int64_t series_count; // -1 when it must be counted again
 
     pthread_mutex_t upkeep_lock; // held through a round of upkeep
-    pthread_t upkeep_thread;
-    bool has_thread;
-    atomic_bool is_closing;
+    struct worker keeper;
     struct progress upkeep_progress; // cancelled by closing
 
     pthread_mutex_t lock; // held briefly, and guards all the rest
-    pthread_cond_t upkeep_woken;
     pthread_cond_t upkeep_stepped;
     bool is_behind; // upkeep is, so writes wait for it
     ARRAY(struct catalog *) idle_readers;
@@ -61,9 +56,6 @@ void embedded_log(const struct embedded *store, const char *format, ...)
 
 // Adds to one of `counts`.
 void embedded_count(struct embedded *store, int64_t *counter, int64_t added);
-
-// With the lock held, waits for the condition, but no longer than this.
-void embedded_wait(struct embedded *store, pthread_cond_t *condition, int64_t longest);
 
 // What a file takes of the disk.
 static inline int64_t file_footprint(int64_t size)

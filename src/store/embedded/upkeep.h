@@ -33,4 +33,4 @@ int64_t space_used(struct embedded *store);
 // Gives the catalog's free pages back, if there are more than `slack` bytes of them.
 bool space_reclaim(struct embedded *store, int64_t slack, struct error *error);
 // Empties the catalog's log, unless a reader needs it for longer than the wait.
-bool space_trim_log(struct embedded *store, int wait_milliseconds);
+void space_trim_log(struct embedded *store, int wait_milliseconds);

@@ -186,7 +186,7 @@ static void wait_for_upkeep(struct store *base)
     struct embedded *store = embedded_of(base);
     pthread_mutex_lock(&store->lock);
     if (store->is_behind) {
-        embedded_wait(store, &store->upkeep_stepped, LONGEST_PAUSE);
+        condition_wait(&store->upkeep_stepped, &store->lock, calendar_monotonic() + LONGEST_PAUSE);
     }
     pthread_mutex_unlock(&store->lock);
 }

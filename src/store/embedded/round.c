@@ -1,23 +1,6 @@
-#include "store/embedded/upkeep.h"
+#include "store/embedded/round.h"
 
-#include <malloc.h>
-
-#define TICK (250 * MILLISECOND)
-#define PAUSE_AFTER_FAILURE (2 * SECOND)
-#define ROUND_LENGTH SECOND // so that compaction and retention take turns
 #define LONGEST_LAG (2 * SECOND)
-#define LOG_SIZE_LIMIT ((int64_t)32 << 20)
-#define LOG_WAIT_MILLISECONDS 100
-#define BUSY_SLACK ((int64_t)64 << 20) // free pages that uploads will soon use again
-#define EVICTED_SHARE 20               // of the limit, beyond what it takes to get under it
-
-struct round {
-    struct embedded *store;
-    int64_t horizon;  // chores that are due by then are done
-    int64_t deadline; // by the monotonic clock
-    bool has_more;
-    struct error *error;
-};
 
 static bool round_goes_on(struct round *round)
 {
@@ -102,11 +85,12 @@ static bool find_chore(struct round *round, int64_t horizon, struct chore *chore
     return snapshot_end(&snapshot, success);
 }
 
-static bool do_chores(struct round *round)
+bool round_do_chores(struct round *round, int64_t length)
 {
+    round->deadline = calendar_monotonic() + length;
     struct embedded *store = round->store;
     struct chore chore = {.pending = 1};
-    bool success = true;
+    bool success = set_aside_suspects(store, round->error);
     while (success && chore.pending > 0 && round_goes_on(round)) {
         success = find_chore(round, round->horizon, &chore);
         note_step(store, chore.pending > 0 && chore.place.level == 0 &&
@@ -159,7 +143,7 @@ static bool merge_to_fit(struct round *round, int64_t limit)
     return space_used(store) <= limit;
 }
 
-static bool keep_to_limit(struct round *round)
+bool round_keep_to_limit(struct round *round)
 {
     struct embedded *store = round->store;
     int64_t limit = (int64_t)MINIMUM(store->options.disk_limit, INT64_MAX);
@@ -179,143 +163,17 @@ static bool keep_to_limit(struct round *round)
 }
 
 // Retention goes first and on its own, as it may be what lets compaction write again.
-static bool run_round(struct round *round, int64_t length)
+bool round_run(struct round *round, int64_t length)
 {
     struct embedded *store = round->store;
     round->deadline = calendar_monotonic() + length;
     bool has_expired = expire(round);
-    bool has_room = keep_to_limit(round);
-    round->deadline = calendar_monotonic() + length;
-    bool success = set_aside_suspects(store, round->error) && do_chores(round) &&
-                   set_aside_suspects(store, round->error) && forget_chores(round);
+    bool has_room = round_keep_to_limit(round);
+    bool success = round_do_chores(round, length) && set_aside_suspects(store, round->error) &&
+                   forget_chores(round);
     graves_sweep(store);
     if (!success || !round->has_more) {
         note_step(store, false);
     }
     return success && has_expired && has_room;
-}
-
-// Gives back the disk and the memory that the last burst of work took.
-static bool tidy(struct embedded *store, struct error *error)
-{
-    bool success = space_reclaim(store, 0, error);
-    space_trim_log(store, 0);
-    malloc_trim(0);
-    return success;
-}
-
-bool embedded_keep_up(struct store *base, struct error *error)
-{
-    struct embedded *store = embedded_of(base);
-    struct round round = {.store = store, .horizon = INT64_MAX, .error = error};
-    pthread_mutex_lock(&store->upkeep_lock);
-    bool success = run_round(&round, DAY) && keep_to_limit(&round) && tidy(store, error);
-    pthread_mutex_unlock(&store->upkeep_lock);
-    return success;
-}
-
-// It changes with every commit and every read but upkeep's own.
-static int64_t count_activity(struct embedded *store)
-{
-    pthread_mutex_lock(&store->lock);
-    int64_t activity = store->commits + store->reads + (int64_t)store->snapshots.count;
-    pthread_mutex_unlock(&store->lock);
-    return activity;
-}
-
-// Room is short on a full disk, and may be near a limit on size.
-static int64_t find_slack(struct embedded *store)
-{
-    uint64_t limit = store->options.disk_limit;
-    if (!disk_check_room(&store->disk, &(struct error){0})) {
-        return 0;
-    }
-    return limit > 0 ? (int64_t)MINIMUM(limit / EVICTED_SHARE, (uint64_t)BUSY_SLACK) : BUSY_SLACK;
-}
-
-struct keeper {
-    int64_t activity; // after the round before
-    int64_t tidied;   // the activity when it last tidied
-    bool is_failing;
-};
-
-// Returns how long to rest.
-static int64_t keeper_step(struct keeper *keeper, struct embedded *store)
-{
-    struct error error;
-    struct round round = {.store = store, .horizon = store->options.clock(), .error = &error};
-    bool success = run_round(&round, ROUND_LENGTH);
-    int64_t slack = find_slack(store);
-    int64_t activity = count_activity(store);
-    if (activity == keeper->activity && activity != keeper->tidied) {
-        success = tidy(store, &error) && success;
-        activity = count_activity(store);
-        keeper->tidied = success ? activity : keeper->tidied;
-    } else if (activity != keeper->activity) {
-        success = space_reclaim(store, slack, &error) && success;
-    }
-    keeper->activity = activity;
-    // Readers that keep overlapping would let the log grow without end.
-    if (disk_file_size(&store->disk, CATALOG_NAME "-wal") > MINIMUM(LOG_SIZE_LIMIT, slack)) {
-        space_trim_log(store, LOG_WAIT_MILLISECONDS);
-    }
-    if (!success && error.kind != ERROR_CANCELLED) {
-        embedded_count(store, &store->counts.failed_upkeep, 1);
-        if (!keeper->is_failing) {
-            embedded_log(store, "Upkeep failed, and will be tried again: %s. %s", error.cause,
-                         error.remedy);
-        }
-    }
-    keeper->is_failing = !success;
-    if (!success) {
-        return PAUSE_AFTER_FAILURE;
-    }
-    return round.has_more ? 0 : TICK;
-}
-
-static void *keep_store(void *context)
-{
-    struct embedded *store = context;
-    struct keeper keeper = {.tidied = -1};
-    while (!store->is_closing) {
-        pthread_mutex_lock(&store->upkeep_lock);
-        int64_t rest = keeper_step(&keeper, store);
-        pthread_mutex_unlock(&store->upkeep_lock);
-        pthread_mutex_lock(&store->lock);
-        if (!store->is_closing && rest > 0) {
-            embedded_wait(store, &store->upkeep_woken, rest);
-        }
-        pthread_mutex_unlock(&store->lock);
-    }
-    return NULL;
-}
-
-bool upkeep_start(struct embedded *store, struct error *error)
-{
-    store->upkeep_progress.cancelled = &store->is_closing;
-    store->has_thread = !store->options.has_no_thread &&
-                        pthread_create(&store->upkeep_thread, NULL, keep_store, store) == 0;
-    return store->has_thread || store->options.has_no_thread ||
-           error_set(error, "Raise the limit on processes.", "can't start the store's thread");
-}
-
-void upkeep_stop(struct embedded *store)
-{
-    if (!store->has_thread) {
-        return;
-    }
-    pthread_mutex_lock(&store->lock);
-    store->is_closing = true;
-    pthread_cond_signal(&store->upkeep_woken);
-    pthread_mutex_unlock(&store->lock);
-    pthread_join(store->upkeep_thread, NULL);
-
-    // A moment's work leaves the folder small. Whatever remains is done after the next start.
-    struct error unused;
-    struct round round = {store, store->options.clock() + CHORE_LONGEST_WAIT,
-                          calendar_monotonic() + ROUND_LENGTH, false, &unused};
-    store->is_closing = false;
-    if (set_aside_suspects(store, &unused) && do_chores(&round) && !round.has_more) {
-        space_reclaim(store, 0, &unused);
-    }
 }
