@@ -53,7 +53,7 @@ static void require_same_total(const struct sample_table *written, struct file f
     struct http_header gzip = {"Content-Encoding", "gzip"};
     struct http_request packed = {.headers = {&gzip, file.format == &pprof_format, 0},
                                   .body = file.bytes};
-    http_bytes room = {0};
+    byte_list room = {0};
     REQUIRE(http_request_unpack(&packed, SIZE_MAX, &room, &file.bytes, &error) == HTTP_OK);
     REQUIRE_WORKS(stream_into(&file, profile, &sink, &error), error);
     ARRAY_FREE(room);

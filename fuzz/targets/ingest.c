@@ -18,7 +18,7 @@ static bool seal_and_read(const struct upload *upload, struct error *error)
         byte_list bytes = {0};
         if (manifest_find_cargo(&manifest, kind, &room, &cargo)) {
             success = cargo_seal(&cargo, 1, &bytes, error);
-            REQUIRE(!success || bundle_read_all(text_of_bytes(bytes)));
+            REQUIRE(!success || bundle_read_all(bytes_text(bytes)));
         }
         ARRAY_FREE(bytes);
     }

@@ -79,7 +79,7 @@ bool request_run(struct text written, const struct route_group *const *groups, s
         route->refuse(&call, &error);
     }
     if (reply.content_type != NULL && strcmp(reply.content_type, "application/json") == 0) {
-        require_json(http_bytes_text(&reply.body));
+        require_json(bytes_text(reply.body));
     }
     ARRAY_FREE(reply.body);
     request_free(&request);

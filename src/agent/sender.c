@@ -73,7 +73,7 @@ static void piece_post(struct http_client *client, const struct backlog_piece *p
 // Our own server explains itself in JSON. Of anything else, the first line is quoted.
 static char *reply_quote(const struct http_response *response)
 {
-    struct text body = http_bytes_text(&response->body);
+    struct text body = bytes_text(response->body);
     json_t *document = json_loadb(body.start, body.size, 0, NULL);
     const char *cause =
         json_string_value(json_object_get(json_object_get(document, "error"), "cause"));

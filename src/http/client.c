@@ -126,7 +126,7 @@ static size_t on_header(const char *bytes, size_t size, size_t count, void *cont
 
 static bool unpack(struct arrival *arrival, struct text bytes, size_t limit)
 {
-    http_bytes *body = &arrival->response->body;
+    byte_list *body = &arrival->response->body;
     z_stream *gzip = &arrival->gzip;
     int status = gzip->state != NULL ? Z_OK : inflateInit2(gzip, GZIP_WINDOW_BITS);
     gzip->next_in = (Bytef *)bytes.start;
@@ -150,7 +150,7 @@ static size_t on_reply(const char *bytes, size_t size, size_t count, void *conte
     struct arrival *arrival = &client->arrival;
     struct text more = {bytes, size * count};
     if (!arrival->is_packed) {
-        http_bytes_add(&arrival->response->body, more);
+        bytes_append_text(&arrival->response->body, more);
     } else if (!unpack(arrival, more, client->reply_limit)) {
         return 0;
     }
@@ -269,12 +269,12 @@ static struct curl_slist *list_headers(const struct http_client *client,
     const struct curl *library = &client->library;
     // Asking before a large body costs a second with servers that don't answer the question.
     struct curl_slist *lines = library->slist_append(NULL, "Expect:");
-    if (lines != NULL && client->authorization != NULL) {
+    if (client->authorization != NULL) {
         library->slist_append(lines, client->authorization);
     }
     ARRAY_EACH (header, request->headers) {
         char *line = memory_format("%s: %s", header->name, header->value);
-        if (lines != NULL && strpbrk(line, "\r\n") == NULL) {
+        if (strpbrk(line, "\r\n") == NULL) {
             library->slist_append(lines, line);
         }
         free(line);
@@ -285,7 +285,7 @@ static struct curl_slist *list_headers(const struct http_client *client,
 static void write_escaped(FILE *out, const struct http_client *client, char sign, const char *text)
 {
     char *escaped = client->library.easy_escape(client->handle, text, 0);
-    fprintf(out, "%c%s", sign, escaped != NULL ? escaped : "");
+    fprintf(out, "%c%s", sign, escaped);
     client->library.free(escaped);
 }
 

@@ -11,7 +11,7 @@ struct http_client;
 struct http_response {
     int status;
     int64_t retry_after; // how long Retry-After asks to wait; 0 without it
-    http_bytes body;     // with its Content-Encoding undone; the caller frees it
+    byte_list body;      // with its Content-Encoding undone; the caller frees it
     bool is_framed;      // its end was marked. Otherwise it may have been cut off unnoticed
 };
 

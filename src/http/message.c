@@ -20,20 +20,8 @@ enum http_status http_status_of_error(enum error_kind kind)
     }
 }
 
-void http_bytes_add(http_bytes *bytes, struct text more)
-{
-    ARRAY_RESERVE(*bytes, bytes->count + more.size);
-    memcpy(bytes->items + bytes->count, more.start, more.size);
-    bytes->count += more.size;
-}
-
-struct text http_bytes_text(const http_bytes *bytes)
-{
-    return bytes->count > 0 ? (struct text){bytes->items, bytes->count} : text_of("");
-}
-
-bool http_bytes_unpack(http_bytes *bytes, struct text packed, const char *name, size_t limit,
-                       struct error *error)
+bool http_unpack(byte_list *bytes, struct text packed, const char *name, size_t limit,
+                 struct error *error)
 {
     struct unpacker *unpacker = unpacker_open_memory(packed, name);
     bool success = true;
@@ -74,7 +62,7 @@ bool http_request_has_type(const struct http_request *request, const char *type)
 }
 
 enum http_status http_request_unpack(const struct http_request *request, size_t limit,
-                                     http_bytes *room, struct text *body, struct error *error)
+                                     byte_list *room, struct text *body, struct error *error)
 {
     const char *encoding = http_request_header(request, "Content-Encoding");
     *body = request->body;
@@ -86,7 +74,7 @@ enum http_status http_request_unpack(const struct http_request *request, size_t 
                   "Content-Encoding '%.40s' isn't supported", encoding);
         return HTTP_UNSUPPORTED_TYPE;
     }
-    if (!http_bytes_unpack(room, request->body, "the body", limit, error)) {
+    if (!http_unpack(room, request->body, "the body", limit, error)) {
         return http_status_of_error(error->kind);
     }
     if (room->count > limit) {
@@ -94,6 +82,6 @@ enum http_status http_request_unpack(const struct http_request *request, size_t 
                   (double)limit / 0x1p20);
         return HTTP_TOO_LARGE;
     }
-    *body = http_bytes_text(room);
+    *body = bytes_text(*room);
     return HTTP_OK;
 }

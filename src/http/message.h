@@ -1,8 +1,8 @@
 // What HTTP requests and replies carry.
 #pragma once
 
+#include "base/bytes.h"
 #include "base/error.h"
-#include "base/text.h"
 
 enum http_status {
     HTTP_OK = 200,
@@ -24,8 +24,6 @@ enum http_status {
 };
 
 enum http_status http_status_of_error(enum error_kind kind);
-
-typedef ARRAY(char) http_bytes;
 
 struct http_header {
     const char *name;
@@ -50,12 +48,9 @@ struct http_request {
     const char *password;          // of Basic authorization, or NULL
 };
 
-void http_bytes_add(http_bytes *bytes, struct text more);
-struct text http_bytes_text(const http_bytes *bytes);
-
 // Undoes gzip or zstd. It stops a little past `limit`, which the caller is left to check.
-bool http_bytes_unpack(http_bytes *bytes, struct text packed, const char *name, size_t limit,
-                       struct error *error);
+bool http_unpack(byte_list *bytes, struct text packed, const char *name, size_t limit,
+                 struct error *error);
 
 // The first header of this name, in any case, or "".
 const char *http_request_header(const struct http_request *request, const char *name);
@@ -69,4 +64,4 @@ bool http_request_has_type(const struct http_request *request, const char *type)
 // Gives the body with its Content-Encoding undone, which may use `room`. Free that either way.
 // Returns HTTP_OK, or else the status to answer with and an error.
 enum http_status http_request_unpack(const struct http_request *request, size_t limit,
-                                     http_bytes *room, struct text *body, struct error *error);
+                                     byte_list *room, struct text *body, struct error *error);

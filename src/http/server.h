@@ -1,5 +1,5 @@
-// An HTTP/1.1 server on one thread of its own, which inherits the caller's signal mask. It gathers
-// bodies from all clients at once and hands over only whole ones, so a slow client delays no other.
+// An HTTP/1.1 server on one thread of its own, which takes no signals. It gathers bodies from all
+// clients at once and hands over only whole ones, so a slow client delays no other.
 #pragma once
 
 #include <stdatomic.h>
@@ -13,7 +13,7 @@ struct http_reply {
     enum http_status status;
     const char *content_type;  // this and `header` must outlive the handler's call
     struct http_header header; // one more, if it has a name; it replaces a common one of that name
-    http_bytes body;           // the server frees it
+    byte_list body;            // the server frees it
     bool is_gzipped;
 };
 

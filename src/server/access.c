@@ -21,11 +21,9 @@ bool access_add_tokens(note_list *tokens, struct text lines, const char *origin,
     const char *remedy = "Put one token on each line, in ASCII without spaces, such as "
                          "'openssl rand -hex 24' makes.";
     bool has_any = false;
-    text_take(&lines, "\ufeff");
+    text_take(&lines, BYTE_ORDER_MARK);
     for (size_t number = 1; lines.size > 0; number++) {
-        size_t size = text_find(lines, "\n");
-        struct text line = text_trim(text_first(lines, size));
-        lines = text_after(lines, MINIMUM(size + 1, lines.size));
+        struct text line = text_trim(text_take_part(&lines, "\n"));
         if (!is_token(line)) {
             return error_set(error, remedy, "%s: line %zu isn't a token", origin, number);
         }

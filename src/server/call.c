@@ -5,7 +5,7 @@
 bool call_reply_text(struct call *call, const char *content_type, const char *text)
 {
     call->reply->content_type = content_type;
-    http_bytes_add(&call->reply->body, text_of(text));
+    bytes_append_text(&call->reply->body, text_of(text));
     return true;
 }
 
@@ -16,7 +16,7 @@ void call_reply_written(struct call *call, const char *content_type,
     write(memory_stream_open(&stream), context);
     char *bytes = memory_stream_close(&stream);
     ARRAY_FREE(call->reply->body);
-    call->reply->body = (http_bytes){bytes, stream.size, stream.size};
+    call->reply->body = (byte_list){bytes, stream.size, stream.size};
     call->reply->content_type = content_type;
 }
 

@@ -196,7 +196,7 @@ static void refuse_cancelled(struct task *task)
     refuse(task, HTTP_OK, &error);
 }
 
-static bool handle(struct task *task, http_bytes *room, struct error *error)
+static bool handle(struct task *task, byte_list *room, struct error *error)
 {
     struct http_request *request = &task->exchange->request;
     struct text body;
@@ -211,7 +211,7 @@ void dispatch_run(struct job *job)
 {
     struct task *task = (struct task *)job;
     struct error error = {0};
-    http_bytes room = {0};
+    byte_list room = {0};
     if (handle(task, &room, &error)) {
         task->is_answered = true;
         http_reply_pack(task->call.reply, task->call.request);

@@ -5,6 +5,7 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
+#include "base/thread.h"
 #include "base/units.h"
 #include "base/waiting.h"
 #include "base/worker.h"
@@ -69,10 +70,11 @@ static void rouse(struct pool *pool)
         return;
     }
     pthread_t thread;
+    struct error unused;
     if (pool->sleepers > 0) {
         pthread_cond_signal(&pool->startable);
     } else if (pool->threads == pool->running && pool->threads < pool->plan.thread_limit &&
-               pthread_create(&thread, NULL, work, pool) == 0) {
+               thread_start(&thread, work, pool, &unused)) {
         pthread_detach(thread);
         pool->threads++;
     }

@@ -38,7 +38,7 @@ struct lanes_options {
 
 struct lanes;
 
-// A job's thread may have the signal mask of any caller. NULL on failure.
+// Its threads take no signals. NULL on failure.
 struct lanes *lanes_start(const struct lanes_options *options, struct error *error);
 
 // Fails with ERROR_BUSY if the lane's queue is full, and with ERROR_UNAVAILABLE after closing.

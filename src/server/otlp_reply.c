@@ -15,17 +15,17 @@ enum {
 };
 
 // Frees the writer.
-static void add_protobuf(http_bytes *body, struct protobuf_writer *writer)
+static void add_protobuf(byte_list *body, struct protobuf_writer *writer)
 {
-    http_bytes_add(body, protobuf_written(writer));
+    bytes_append_text(body, protobuf_written(writer));
     protobuf_writer_free(writer);
 }
 
 // Releases the document.
-static void add_json(http_bytes *body, json_t *document)
+static void add_json(byte_list *body, json_t *document)
 {
     char *text = json_dumps(document, JSON_COMPACT);
-    http_bytes_add(body, text_of(text != NULL ? text : "{}"));
+    bytes_append_text(body, text_of(text));
     free(text);
     json_decref(document);
 }
@@ -41,7 +41,7 @@ void otlp_reply_accept(struct http_reply *reply, bool as_json, uint64_t rejected
 {
     begin(reply, as_json, HTTP_OK);
     if (rejected == 0) {
-        http_bytes_add(&reply->body, text_of(as_json ? "{}" : ""));
+        bytes_append_text(&reply->body, text_of(as_json ? "{}" : ""));
     } else if (as_json) {
         add_json(&reply->body,
                  json_pack("{s:{s:o,s:s}}", "partialSuccess", "rejectedSpans",

@@ -19,7 +19,7 @@ struct server_options {
     void (*log)(const char *line);
 };
 
-// What the options point to must outlive the server. Its threads inherit the caller's signal mask.
+// What the options point to must outlive the server. Its threads take no signals.
 struct server *server_start(const struct server_options *options, struct error *error);
 
 const char *server_url(const struct server *server);

@@ -51,11 +51,7 @@ static uint32_t copy_resource(struct piece *piece, const struct profile *from,
     resource.service = copy_string(piece, from, resource.service);
     resource.host = copy_string(piece, from, resource.host);
     resource.instance = copy_string(piece, from, resource.instance);
-    uint32_t index = intern_add(&piece->resources, &resource, sizeof resource);
-    if (index == piece->profile->spans.resources.count) {
-        ARRAY_PUSH(piece->profile->spans.resources, resource);
-    }
-    return index;
+    return span_set_add_resource(&piece->profile->spans, &piece->resources, &resource);
 }
 
 static void piece_add(struct piece *piece, const struct profile *request)

@@ -1,7 +1,6 @@
 #include "server/span_receiver.h"
 
 #include <inttypes.h>
-#include <signal.h>
 
 #include "base/calendar.h"
 #include "base/units.h"
@@ -105,7 +104,7 @@ static enum http_status take_traces(struct span_receiver *receiver,
                                     const struct http_request *request, uint64_t *rejected,
                                     struct error *error)
 {
-    http_bytes room = {0};
+    byte_list room = {0};
     struct text body;
     enum http_status status = http_request_unpack(request, BODY_LIMIT, &room, &body, error);
     if (status == HTTP_OK) {
@@ -187,14 +186,7 @@ struct span_receiver *span_receiver_start(const struct span_receiver_options *op
                                           struct error *error)
 {
     struct span_receiver *receiver = NEW(struct span_receiver, 1);
-    // New threads inherit the mask, which leaves Ctrl-C to the caller's thread.
-    sigset_t all;
-    sigset_t before;
-    sigfillset(&all);
-    pthread_sigmask(SIG_SETMASK, &all, &before);
-    bool started = start_parts(receiver, options, error);
-    pthread_sigmask(SIG_SETMASK, &before, NULL);
-    if (!started) {
+    if (!start_parts(receiver, options, error)) {
         span_receiver_free(receiver);
         return NULL;
     }

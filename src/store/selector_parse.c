@@ -2,17 +2,17 @@
 // `...` has none.
 #include "store/selector.h"
 
+#include "base/unicode.h"
+
 #define FORM "Write it as {service_name=\"shop\", zone=~\"eu-.*\"}."
 #define ESCAPES                                                                                    \
     "Write \\\\ for a backslash, or put the value in `backticks`, which have no escapes."
 
-typedef ARRAY(char) string_bytes;
-
 struct parser {
     const char *start;
     struct text rest;
-    string_bytes name;
-    string_bytes value;
+    byte_list name;
+    byte_list value;
     struct error *error;
 };
 
@@ -72,7 +72,8 @@ static void parser_skip_blanks(struct parser *parser)
         if (text_starts_with(*rest, "#")) {
             *rest = text_after(*rest, text_find(*rest, "\n"));
         }
-    } while (text_take(rest, "\n") || text_take(rest, "\u00a0") || text_take(rest, "\ufeff"));
+    } while (text_take(rest, "\n") || text_take(rest, "\u00a0") ||
+             text_take(rest, BYTE_ORDER_MARK));
 }
 
 static bool parser_take(struct parser *parser, const char *token)
@@ -96,22 +97,17 @@ static bool take_digits(struct text *text, size_t count, int base, uint32_t *num
     return true;
 }
 
-static bool add_character(string_bytes *bytes, uint32_t code)
+static bool add_character(byte_list *bytes, uint32_t code)
 {
-    static const uint8_t leads[] = {0, 0xc0, 0xe0, 0xf0};
     if (code == 0 || code > 0x10ffff || (code >= 0xd800 && code < 0xe000)) {
         return false;
     }
-    int more = (code >= 0x80) + (code >= 0x800) + (code >= 0x10000);
-    ARRAY_PUSH(*bytes, (char)(leads[more] | code >> (6 * more)));
-    while (more-- > 0) {
-        ARRAY_PUSH(*bytes, (char)(0x80 | (code >> (6 * more) & 0x3f)));
-    }
+    unicode_append(bytes, code);
     return true;
 }
 
 // Takes what follows a backslash.
-static bool take_escape(struct text *text, string_bytes *bytes)
+static bool take_escape(struct text *text, byte_list *bytes)
 {
     static const char letters[] = "abfnrtv\\\"'";
     static const char meanings[] = "\a\b\f\n\r\t\v\\\"'";
@@ -138,7 +134,7 @@ static bool parser_sees_string(const struct parser *parser)
     return parser->rest.size > 0 && strchr("\"'`", parser->rest.start[0]) != NULL;
 }
 
-static bool parser_read_string(struct parser *parser, string_bytes *bytes)
+static bool parser_read_string(struct parser *parser, byte_list *bytes)
 {
     struct text *rest = &parser->rest;
     const char *opening = rest->start;
@@ -164,7 +160,7 @@ static bool parser_read_string(struct parser *parser, string_bytes *bytes)
                                : parser_fail(parser, opening, FORM, "this quote is never closed");
 }
 
-static bool parser_read_name(struct parser *parser, string_bytes *bytes)
+static bool parser_read_name(struct parser *parser, byte_list *bytes)
 {
     size_t length = label_name_length(parser->rest);
     ARRAY_RESERVE(*bytes, length + 1);

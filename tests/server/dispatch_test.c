@@ -75,21 +75,21 @@ static void each_kind_of_error_has_its_status(void **state)
 }
 
 // Bytes that keep coming close to a boundary.
-static void add_random_part(struct random *random, http_bytes *body, http_bytes *wanted)
+static void add_random_part(struct random *random, byte_list *body, byte_list *wanted)
 {
     const struct text pieces[] = {{"\r\n", 2}, {"\r", 1},        {"--", 2},        {"\0", 1},
                                   {"\xff", 1}, {"\r\n--edg", 7}, {"\n\n--edge", 8}};
-    http_bytes_add(body, text_of("--edge\r\nContent-Disposition: form-data; name=\"part\"; "
-                                 "filename=\"a.pprof\"\r\n\r\n"));
-    http_bytes_add(wanted, text_of("part="));
+    bytes_append_text(body, text_of("--edge\r\nContent-Disposition: form-data; name=\"part\"; "
+                                    "filename=\"a.pprof\"\r\n\r\n"));
+    bytes_append_text(wanted, text_of("part="));
     size_t most = random_next(random) % 2 ? 4 : 12000;
     for (size_t count = 1 + random_next(random) % most; count > 0; count--) {
         struct text piece = pieces[random_next(random) % COUNT_OF(pieces)];
-        http_bytes_add(body, piece);
-        http_bytes_add(wanted, piece);
+        bytes_append_text(body, piece);
+        bytes_append_text(wanted, piece);
     }
-    http_bytes_add(body, text_of("\r\n"));
-    http_bytes_add(wanted, text_of(";"));
+    bytes_append_text(body, text_of("\r\n"));
+    bytes_append_text(wanted, text_of(";"));
 }
 
 static void binary_parts_arrive_whole(void **state)
@@ -97,17 +97,17 @@ static void binary_parts_arrive_whole(void **state)
     (void)state;
     struct random random = {1};
     for (size_t round = 0; round < 200; round++) {
-        http_bytes body = {0};
-        http_bytes wanted = {0};
+        byte_list body = {0};
+        byte_list wanted = {0};
         for (size_t part = 0; part <= round % 3; part++) {
             add_random_part(&random, &body, &wanted);
         }
-        http_bytes_add(&body, text_of(round % 2 ? "--edge--" : "--edge--\r\n"));
-        http_bytes packed = bytes_gzipped(http_bytes_text(&body));
-        int wire = round % 5 ? ask("POST /echo", MULTIPART, http_bytes_text(&body))
+        bytes_append_text(&body, text_of(round % 2 ? "--edge--" : "--edge--\r\n"));
+        byte_list packed = bytes_gzipped(bytes_text(body));
+        int wire = round % 5 ? ask("POST /echo", MULTIPART, bytes_text(body))
                              : ask("POST /echo", MULTIPART "Content-Encoding: gzip\r\n",
-                                   http_bytes_text(&packed));
-        assert_same(hear(wire).body, http_bytes_text(&wanted));
+                                   bytes_text(packed));
+        assert_same(hear(wire).body, bytes_text(wanted));
         ARRAY_FREE(packed);
         ARRAY_FREE(body);
         ARRAY_FREE(wanted);

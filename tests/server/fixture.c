@@ -78,8 +78,8 @@ int rig_post(struct rig *rig, const char *path, const char *type, const char *en
 
 int rig_post_spans(struct rig *rig, const char *service, size_t count, int64_t end)
 {
-    http_bytes body = request_as_protobuf(service, count, 1, end);
-    int status = rig_post(rig, "/v1/traces", PROTOBUF, NULL, http_bytes_text(&body));
+    byte_list body = request_as_protobuf(service, count, 1, end);
+    int status = rig_post(rig, "/v1/traces", PROTOBUF, NULL, bytes_text(body));
     ARRAY_FREE(body);
     return status;
 }
@@ -94,15 +94,15 @@ void assert_noted(const note_list *notes, const char *part)
     fail_msg("no note has '%s'; the last is '%s'", part, notes->count ? ARRAY_LAST(*notes) : "");
 }
 
-static void add_and_free(http_bytes *bytes, char *text)
+static void add_and_free(byte_list *bytes, char *text)
 {
-    http_bytes_add(bytes, text_of(text));
+    bytes_append_text(bytes, text_of(text));
     free(text);
 }
 
-http_bytes request_as_json(const char *service, size_t count, int64_t start, int64_t end)
+byte_list request_as_json(const char *service, size_t count, int64_t start, int64_t end)
 {
-    http_bytes body = {0};
+    byte_list body = {0};
     add_and_free(&body, memory_format("{\"resourceSpans\":[{\"resource\":{\"attributes\":[{\"key\":"
                                       "\"service.name\",\"value\":{\"stringValue\":\"%s\"}}]},"
                                       "\"scopeSpans\":[{\"spans\":[",
@@ -112,11 +112,11 @@ http_bytes request_as_json(const char *service, size_t count, int64_t start, int
                                           ",\"endTimeUnixNano\":%" PRId64 "}",
                                           index > 0 ? "," : "", start, end));
     }
-    http_bytes_add(&body, text_of("]}]}]}"));
+    bytes_append_text(&body, text_of("]}]}]}"));
     return body;
 }
 
-static void add_field(http_bytes *message, int number, struct text bytes)
+static void add_field(byte_list *message, int number, struct text bytes)
 {
     ARRAY_PUSH(*message, (char)(number << 3 | 2));
     size_t size = bytes.size;
@@ -124,10 +124,10 @@ static void add_field(http_bytes *message, int number, struct text bytes)
         ARRAY_PUSH(*message, (char)(size | 0x80));
     }
     ARRAY_PUSH(*message, (char)size);
-    http_bytes_add(message, bytes);
+    bytes_append_text(message, bytes);
 }
 
-static void add_time(http_bytes *message, int number, int64_t time)
+static void add_time(byte_list *message, int number, int64_t time)
 {
     ARRAY_PUSH(*message, (char)(number << 3 | 1));
     for (int shift = 0; shift < 64; shift += 8) {
@@ -136,42 +136,42 @@ static void add_time(http_bytes *message, int number, int64_t time)
 }
 
 // Makes the message a field of a new one.
-static void wrap(http_bytes *message, int number)
+static void wrap(byte_list *message, int number)
 {
-    http_bytes outer = {0};
-    add_field(&outer, number, http_bytes_text(message));
+    byte_list outer = {0};
+    add_field(&outer, number, bytes_text(*message));
     free(message->items);
     *message = outer;
 }
 
-http_bytes request_as_protobuf(const char *service, size_t count, int64_t start, int64_t end)
+byte_list request_as_protobuf(const char *service, size_t count, int64_t start, int64_t end)
 {
-    http_bytes span = {0};
+    byte_list span = {0};
     add_field(&span, 5, text_of("work"));
     add_time(&span, 7, start);
     add_time(&span, 8, end);
-    http_bytes scope = {0};
+    byte_list scope = {0};
     for (size_t index = 0; index < count; index++) {
-        add_field(&scope, 2, http_bytes_text(&span));
+        add_field(&scope, 2, bytes_text(span));
     }
-    http_bytes body = {0};
+    byte_list body = {0};
     add_field(&body, 1, text_of(service));
     wrap(&body, 2); // KeyValue
     add_field(&body, 1, text_of("service.name"));
     wrap(&body, 1); // Resource
     wrap(&body, 1); // ResourceSpans
-    add_field(&body, 2, http_bytes_text(&scope));
+    add_field(&body, 2, bytes_text(scope));
     wrap(&body, 1);
     ARRAY_FREE(span);
     ARRAY_FREE(scope);
     return body;
 }
 
-http_bytes bytes_gzipped(struct text bytes)
+byte_list bytes_gzipped(struct text bytes)
 {
     z_stream stream = {.next_in = (Bytef *)bytes.start, .avail_in = bytes.size};
     assert_int_equal(deflateInit2(&stream, 1, Z_DEFLATED, 31, 8, Z_DEFAULT_STRATEGY), Z_OK);
-    http_bytes packed = {0};
+    byte_list packed = {0};
     ARRAY_RESERVE(packed, deflateBound(&stream, bytes.size));
     stream.next_out = (Bytef *)packed.items;
     stream.avail_out = packed.capacity;

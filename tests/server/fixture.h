@@ -41,9 +41,9 @@ int rig_post_spans(struct rig *rig, const char *service, size_t count, int64_t e
 void assert_noted(const note_list *notes, const char *part);
 
 // Export requests with `count` spans called "work". Release them with ARRAY_FREE().
-http_bytes request_as_json(const char *service, size_t count, int64_t start, int64_t end);
-http_bytes request_as_protobuf(const char *service, size_t count, int64_t start, int64_t end);
-http_bytes bytes_gzipped(struct text bytes);
+byte_list request_as_json(const char *service, size_t count, int64_t start, int64_t end);
+byte_list request_as_protobuf(const char *service, size_t count, int64_t start, int64_t end);
+byte_list bytes_gzipped(struct text bytes);
 
 // A bare connection, for what a well-behaved client wouldn't send.
 int wire_open(const struct rig *rig);

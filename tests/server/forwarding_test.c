@@ -11,7 +11,7 @@ struct collector {
     sem_t requests;
     size_t count;
     note_list heads;
-    http_bytes bodies;
+    byte_list bodies;
 };
 
 static void collect(void *context, const struct http_request *request, enum http_status intake,
@@ -22,7 +22,7 @@ static void collect(void *context, const struct http_request *request, enum http
               http_request_header(request, "content-type"),
               http_request_header(request, "content-encoding"),
               http_request_header(request, "authorization"));
-    http_bytes_add(&collector->bodies, request->body);
+    bytes_append_text(&collector->bodies, request->body);
     reply->status = collector->count++ == 0 ? collector->first_status : intake;
     sem_post(&collector->requests);
 }
@@ -62,9 +62,9 @@ static void accepted_requests_pass_on_unchanged(void **state)
     struct rig rig = {0};
     struct collector collector = {.first_status = HTTP_OK};
     start_both(&rig, &collector, "/tenant/v1/traces");
-    http_bytes plain = request_as_protobuf("a", 4, 1, 2);
-    http_bytes sent = bytes_gzipped(http_bytes_text(&plain));
-    assert_int_equal(rig_post(&rig, "/v1/traces", PROTOBUF, "gzip", http_bytes_text(&sent)), 200);
+    byte_list plain = request_as_protobuf("a", 4, 1, 2);
+    byte_list sent = bytes_gzipped(bytes_text(plain));
+    assert_int_equal(rig_post(&rig, "/v1/traces", PROTOBUF, "gzip", bytes_text(sent)), 200);
     assert_int_equal(rig_post(&rig, "/v1/traces", JSON, NULL, text_of("{")), 400);
     assert_int_equal(rig_post(&rig, "/v1/metrics", JSON, NULL, text_of("{ }")), 200);
     assert_int_equal(rig_post(&rig, "/v1/logs", PROTOBUF, NULL, text_of("")), 200);
@@ -76,7 +76,7 @@ static void accepted_requests_pass_on_unchanged(void **state)
     assert_noted(&collector.heads, "POST /tenant/v1/traces|" PROTOBUF "|gzip|Bearer key");
     assert_noted(&collector.heads, "POST /tenant/v1/metrics|" JSON "||Bearer key");
     assert_noted(&collector.heads, "POST /tenant/v1/logs|" PROTOBUF "||Bearer key");
-    http_bytes_add(&sent, text_of("{ }"));
+    bytes_append_text(&sent, text_of("{ }"));
     assert_int_equal(collector.bodies.count, sent.count);
     assert_memory_equal(collector.bodies.items, sent.items, sent.count);
     ARRAY_FREE(plain);

@@ -21,16 +21,16 @@ static int finish(void **state)
     return 0;
 }
 
-static int post_and_free(struct rig *rig, const char *type, const char *encoding, http_bytes body)
+static int post_and_free(struct rig *rig, const char *type, const char *encoding, byte_list body)
 {
-    int status = rig_post(rig, "/v1/traces", type, encoding, http_bytes_text(&body));
+    int status = rig_post(rig, "/v1/traces", type, encoding, bytes_text(body));
     ARRAY_FREE(body);
     return status;
 }
 
-static http_bytes blanks(size_t count)
+static byte_list blanks(size_t count)
 {
-    http_bytes bytes = {memset(NEW(char, count), ' ', count), count, count};
+    byte_list bytes = {memset(NEW(char, count), ' ', count), count, count};
     return bytes;
 }
 
@@ -38,9 +38,9 @@ static void every_encoding_lands_in_one_piece(void **state)
 {
     struct rig *rig = *state;
     const char *const types[] = {PROTOBUF, "Application/JSON; charset=utf-8"};
-    const http_bytes bodies[] = {request_as_protobuf("a", 2, 1, 2), request_as_json("b", 3, 1, 2)};
+    const byte_list bodies[] = {request_as_protobuf("a", 2, 1, 2), request_as_json("b", 3, 1, 2)};
     for (size_t index = 0; index < COUNT_OF(bodies); index++) {
-        struct text body = http_bytes_text(&bodies[index]);
+        struct text body = bytes_text(bodies[index]);
         assert_int_equal(post_and_free(rig, types[index], "gzip", bytes_gzipped(body)), 200);
         assert_string_equal(rig->reply, index == 0 ? "" : "{}");
 
@@ -104,8 +104,8 @@ static void json_is_read_in_any_order_and_layout(void **state)
 static void a_bad_request_leaves_nothing_and_stops_nothing(void **state)
 {
     struct rig *rig = *state;
-    http_bytes body = request_as_protobuf("bad", 5, 1, 2);
-    http_bytes packed = bytes_gzipped(http_bytes_text(&body));
+    byte_list body = request_as_protobuf("bad", 5, 1, 2);
+    byte_list packed = bytes_gzipped(bytes_text(body));
     packed.count -= 6;
     ARRAY_PUSH(body, '\x0a');
     assert_int_equal(post_and_free(rig, PROTOBUF, NULL, body), 400);
@@ -131,7 +131,7 @@ static void a_bad_request_leaves_nothing_and_stops_nothing(void **state)
 static void a_body_cut_anywhere_is_refused(void **state)
 {
     struct rig *rig = *state;
-    http_bytes bodies[] = {request_as_protobuf("a", 1, 1, 2), request_as_json("b", 1, 1, 2)};
+    byte_list bodies[] = {request_as_protobuf("a", 1, 1, 2), request_as_json("b", 1, 1, 2)};
     for (size_t index = 0; index < COUNT_OF(bodies); index++) {
         for (size_t size = 1; size < bodies[index].count; size++) {
             struct text cut = {bodies[index].items, size};
@@ -156,8 +156,8 @@ static void spans_that_end_early_are_a_partial_success(void **state)
 static void sizes_are_capped_however_they_come(void **state)
 {
     struct rig *rig = *state;
-    http_bytes large = blanks(16 * MIB + 1);
-    struct text body = http_bytes_text(&large);
+    byte_list large = blanks(16 * MIB + 1);
+    struct text body = bytes_text(large);
     assert_int_equal(rig_post(rig, "/v1/traces", JSON, NULL, body), 413);
     assert_int_equal(post_and_free(rig, JSON, "gzip", bytes_gzipped(body)), 413);
 
@@ -208,11 +208,11 @@ static void stalled_clients_hold_up_nobody(void **state)
 static void a_stalled_large_body_gives_way(void **state)
 {
     struct rig *rig = *state;
-    http_bytes large = blanks(16 * MIB);
+    byte_list large = blanks(16 * MIB);
     int wire = wire_open(rig);
     wire_begin(wire, JSON, CHUNKED);
-    assert_true(wire_send_chunk(wire, http_bytes_text(&large)));
-    assert_int_equal(rig_post(rig, "/v1/logs", JSON, NULL, http_bytes_text(&large)), 200);
+    assert_true(wire_send_chunk(wire, bytes_text(large)));
+    assert_int_equal(rig_post(rig, "/v1/logs", JSON, NULL, bytes_text(large)), 200);
     assert_true(wire_send_chunk(wire, text_of("")));
     assert_int_equal(wire_read_status(wire), 503);
     ARRAY_FREE(large);

@@ -6,13 +6,13 @@
 #include "base/waiting.h"
 
 struct stage stage;
-static http_bytes heard;
+static byte_list heard;
 
 static void echo_one(struct call *call, const char *name, struct text bytes)
 {
     const struct text pieces[] = {text_of(name), text_of("="), bytes, text_of(";")};
     for (size_t index = 0; index < COUNT_OF(pieces); index++) {
-        http_bytes_add(&call->reply->body, pieces[index]);
+        bytes_append_text(&call->reply->body, pieces[index]);
     }
 }
 
@@ -47,7 +47,7 @@ static bool large(struct call *call, struct error *error)
 {
     (void)error;
     size_t size = number_of(call, "size");
-    call->reply->body = (http_bytes){NEW(char, size), size, size};
+    call->reply->body = (byte_list){NEW(char, size), size, size};
     return true;
 }
 
@@ -152,10 +152,10 @@ struct answer hear(int wire)
     ssize_t size = 0;
     heard.count = 0;
     while ((size = read(wire, piece, sizeof piece)) > 0) {
-        http_bytes_add(&heard, (struct text){piece, size});
+        bytes_append_text(&heard, (struct text){piece, size});
     }
     close(wire);
-    struct text rest = http_bytes_text(&heard);
+    struct text rest = bytes_text(heard);
     struct answer answer = {.head = text_first(rest, text_find(rest, "\r\n\r\n")), .body = rest};
     assert_true(text_take_through(&answer.body, "\r\n\r\n") && text_take(&rest, "HTTP/1.1 "));
     answer.status = (int)strtol(rest.start, NULL, 10);

@@ -17,7 +17,7 @@ struct file {
     const char *name;
     const struct format *format;
     struct dating dating;
-    http_bytes bytes; // unpacked; all of them unless it is large
+    byte_list bytes; // unpacked; all of them unless it is large
     bool is_large;
     char *digest;
 };
@@ -32,7 +32,7 @@ static bool scan_input(struct file *file, struct input *input, struct error *err
         XXH3_128bits_update(state, block.start, block.size);
         file->is_large |= file->bytes.count + block.size > UPLOAD_PIECE_SIZE;
         if (!file->is_large) {
-            http_bytes_add(&file->bytes, block);
+            bytes_append_text(&file->bytes, block);
         }
         input_skip(input, block.size);
         success = input_peek(input, 1, &block, error);
@@ -87,7 +87,7 @@ static bool send_file(struct upload_sender *sender, const struct file *file, str
         return send_in_pieces(sender, file, error);
     }
     struct upload_body body = {
-        .bytes = http_bytes_text(&file->bytes), .file = file->name, .dating = file->dating};
+        .bytes = bytes_text(file->bytes), .file = file->name, .dating = file->dating};
     progress_report(sender->progress, "Sending", -1);
     return upload_send(sender, &body, error) ||
            (error->kind == ERROR_TOO_LARGE && send_in_pieces(sender, file, error));

@@ -56,7 +56,7 @@ static struct http_request make_request(const struct upload_sender *sender,
 static bool read_reply(struct upload_sender *sender, const struct http_response *response,
                        struct error *error)
 {
-    struct text text = http_bytes_text(&response->body);
+    struct text text = bytes_text(response->body);
     json_t *document = json_loadb(text.start, text.size, 0, NULL);
     json_t *warnings = NULL;
     json_t *uploads = NULL;

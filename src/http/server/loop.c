@@ -6,6 +6,7 @@
 
 #include "base/calendar.h"
 #include "base/library.h"
+#include "base/thread.h"
 #include "http/server/private.h"
 
 #define DEFAULT_CONNECTION_LIMIT 512U
@@ -142,9 +143,7 @@ static bool start(struct http_server *server, struct error *error)
     if (!start_daemon(server, &listener, error)) {
         return false;
     }
-    int fault = pthread_create(&server->thread, NULL, serve, server);
-    return fault == 0 ||
-           error_set(error, THREAD_REMEDY, "can't start a thread: %s", strerror(fault));
+    return thread_start(&server->thread, serve, server, error);
 }
 
 static void server_free(struct http_server *server)

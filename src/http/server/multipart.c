@@ -45,8 +45,8 @@ static enum MHD_Result on_piece(void *context, enum MHD_ValueKind kind, const ch
         return MHD_NO;
     }
     struct text *part = &ARRAY_LAST(splitting->request->parts).bytes;
-    http_bytes grown = {(char *)part->start, part->size, splitting->room};
-    http_bytes_add(&grown, (struct text){bytes, size});
+    byte_list grown = {(char *)part->start, part->size, splitting->room};
+    bytes_append_text(&grown, (struct text){bytes, size});
     *part = (struct text){grown.items, grown.count};
     splitting->room = grown.capacity;
     return MHD_YES;

@@ -65,7 +65,7 @@ struct transfer {
     struct peer *peer;
     enum phase phase;
     int64_t since; // when its body or its reply set out
-    http_bytes body;
+    byte_list body;
     uint64_t received; // dropped bytes too
     size_t held;       // its share of the server's
     TAILQ_ENTRY(transfer) link;

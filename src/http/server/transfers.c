@@ -67,7 +67,7 @@ static void gather(struct http_server *server, struct transfer *transfer, struct
         uint64_t declared = declared_size(&transfer->exchange.request);
         ARRAY_RESERVE(transfer->body, MINIMUM(declared, FIRST_ROOM));
     }
-    http_bytes_add(&transfer->body, bytes);
+    bytes_append_text(&transfer->body, bytes);
     hold(transfer, transfer->body.count);
     transfers_shed(server);
     if (is_short(server) && transfer->body.count > SMALL_BODY) {
@@ -182,7 +182,7 @@ static enum MHD_Result deliver(struct http_server *server, struct transfer *tran
 {
     const struct http_server_options *options = &server->options;
     struct http_exchange *exchange = &transfer->exchange;
-    exchange->request.body = http_bytes_text(&transfer->body);
+    exchange->request.body = bytes_text(transfer->body);
     if (options->take != NULL) {
         hand_over(server, transfer);
         return MHD_YES;

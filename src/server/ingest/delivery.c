@@ -51,9 +51,9 @@ bool delivery_unpack(struct delivery *delivery, struct text bytes, const char *n
     if (!unpacker_detect(bytes)) {
         return true;
     }
-    http_bytes room = {0};
+    byte_list room = {0};
     size_t left = delivery->body_limit - MINIMUM(delivery->unpacked_size, delivery->body_limit);
-    bool success = http_bytes_unpack(&room, bytes, name, left, error);
+    bool success = http_unpack(&room, bytes, name, left, error);
     delivery->unpacked_size += room.count;
     ARRAY_PUSH(delivery->buffers, memory_resize(room.items, room.count + 1, 1));
     *unpacked = (struct text){ARRAY_LAST(delivery->buffers), room.count};

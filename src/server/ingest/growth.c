@@ -111,18 +111,16 @@ struct sample_table *baseline_advance(struct baseline *baseline, const struct sa
     struct baseline now = {0};
     size_t *first_rows = NEW(size_t, table->rows.count);
     now.is_set = baseline_fill(&now, table, first_rows);
-    int64_t *values = NEW(int64_t, now.values.count);
-    for (size_t index = 0; index < now.values.count; index++) {
-        values[index] = now.values.items[index];
-    }
+    ARRAY(int64_t) values = {0};
+    ARRAY_APPEND(values, now.values.items, now.values.count);
     bool has_grown = now.is_set && baseline->is_set && baseline->shape == now.shape &&
-                     subtract(values, &now, baseline, is_counter, width);
+                     subtract(values.items, &now, baseline, is_counter, width);
 
     struct sample_table *growth = has_grown ? table_new_with_columns(table) : NULL;
     for (size_t id = 0; has_grown && id < now.keys.entries.count; id++) {
-        add_row(growth, table, first_rows[id], &values[id * width]);
+        add_row(growth, table, first_rows[id], &values.items[id * width]);
     }
-    free(values);
+    ARRAY_FREE(values);
     free(first_rows);
     baseline_free(baseline);
     *baseline = now;

@@ -88,8 +88,7 @@ bool otlp_take_spans(struct delivery *delivery, struct text body, bool as_json, 
     }
     for (uint32_t id = 0; id < sorter.sets.count; id++) {
         struct span_set *set = &sorter.sets.items[id];
-        size_t size = 0;
-        const struct resource *resource = intern_bytes(&sorter.resources, id, &size);
+        const struct resource *resource = intern_item(&sorter.resources, id);
         success = success && (set->spans.count == 0 || add_set(delivery, resource, set, error));
         ARRAY_FREE(set->resources);
         ARRAY_FREE(set->spans);

@@ -108,7 +108,7 @@ static int base64_value(char character)
     return character == '-' ? 62 : character == '_' ? 63 : -1;
 }
 
-static bool base64_decode(struct text text, http_bytes *bytes)
+static bool base64_decode(struct text text, byte_list *bytes)
 {
     while (text_ends_with(text, "=")) {
         text.size--;
@@ -151,10 +151,10 @@ static bool read_json_sample(struct delivery *delivery, label_set *labels,
 {
     bool is_camel = node_member(sample, "rawProfile").type != NODE_ABSENT;
     struct text text;
-    http_bytes bytes = {0};
+    byte_list bytes = {0};
     bool success = get_text(sample, is_camel ? "rawProfile" : "raw_profile", &text) &&
                            base64_decode(text, &bytes)
-                       ? add_profile(delivery, labels, http_bytes_text(&bytes), error)
+                       ? add_profile(delivery, labels, bytes_text(bytes), error)
                        : refuse_malformed("a sample, or the base64 of its profile,", error);
     ARRAY_FREE(bytes);
     return success;
@@ -189,7 +189,7 @@ static bool read_json(struct delivery *delivery, struct text body, struct error 
     struct node_parser *parser = node_parser_new();
     struct node root;
     struct node_list list = {0};
-    text_take(&body, "\xef\xbb\xbf");
+    text_take(&body, BYTE_ORDER_MARK);
     bool success = (node_parse(parser, body.start, body.size, &root) == NULL &&
                     get_list(&root, "series", &list)) ||
                    refuse_malformed("the body's JSON", error);

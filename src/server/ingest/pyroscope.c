@@ -166,15 +166,13 @@ static bool take_lines(struct sending *sending)
     if (!find_text(sending, &text)) {
         return false;
     }
-    http_bytes folded = {0};
+    byte_list folded = {0};
     while (text.size > 0) {
-        size_t size = text_find(text, "\n");
-        struct text line = text_trim(text_first(text, size));
-        http_bytes_add(&folded, line);
-        http_bytes_add(&folded, text_of(line.size > 0 ? " 1\n" : "\n"));
-        text = text_after(text, MINIMUM(size + 1, text.size));
+        struct text line = text_trim(text_take_part(&text, "\n"));
+        bytes_append_text(&folded, line);
+        bytes_append_text(&folded, text_of(line.size > 0 ? " 1\n" : "\n"));
     }
-    bool success = take_stacks(sending, http_bytes_text(&folded));
+    bool success = take_stacks(sending, bytes_text(folded));
     ARRAY_FREE(folded);
     return success;
 }

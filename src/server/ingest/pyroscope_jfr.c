@@ -134,8 +134,7 @@ bool pyroscope_label_jfr(struct sample_table *table, struct text snapshot, struc
     bool success = map_read(&labeller.contexts, snapshot, SNAPSHOT_CONTEXT) &&
                    map_read(&labeller.strings, snapshot, SNAPSHOT_STRING);
     ARRAY_EACH (text, labeller.strings.values) {
-        ARRAY_PUSH(labeller.string_ids,
-                   dictionary_add_string(table->dictionary, text->start, text->size));
+        ARRAY_PUSH(labeller.string_ids, dictionary_add_view(table->dictionary, *text));
     }
     success = success && translate_rows(&labeller, table);
     map_free(&labeller.contexts);

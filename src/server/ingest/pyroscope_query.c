@@ -47,8 +47,7 @@ bool pyroscope_put_label(label_set *labels, struct text name, struct text value,
 static bool read_labels(label_set *labels, struct text list, struct error *error)
 {
     while (text_trim(list).size > 0) {
-        struct text pair = text_first(list, text_find(list, ","));
-        list = text_after(list, MINIMUM(pair.size + 1, list.size));
+        struct text pair = text_take_part(&list, ",");
         size_t size = text_find(pair, "=");
         if (size == pair.size) {
             return error_set(error, NAME_REMEDY, "the label '%.*s' in the name has no '='",

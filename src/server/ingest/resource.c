@@ -20,7 +20,7 @@ void resource_set(struct resource *resource, struct dictionary *dictionary, stru
     }
     for (enum resource_trait trait = 0; trait < TRAIT_COUNT; trait++) {
         if (text_equals(key, KEYS[trait])) {
-            resource->traits[trait] = dictionary_add_string(dictionary, text.start, text.size);
+            resource->traits[trait] = dictionary_add_view(dictionary, text);
         }
     }
 }

@@ -131,7 +131,7 @@ static bool add_profile(struct round *round, struct delivery *delivery, size_t i
 static bool store_reply(struct round *round, size_t index, const struct http_response *response,
                         struct error *error)
 {
-    struct text body = http_bytes_text(&response->body);
+    struct text body = bytes_text(response->body);
     if (response->status != HTTP_OK) {
         return error_set(error, "", "it answers %d: %.*s", response->status,
                          (int)MINIMUM(text_find(body, "\n"), QUOTE_LIMIT), body.start);

@@ -26,7 +26,7 @@ struct scrape_options {
 
 struct scraper;
 
-// NULL on failure. A target that is away is no failure. The caller must ignore SIGPIPE.
+// NULL on failure. A target that is away is no failure.
 struct scraper *scraper_start(const struct scrape_options *options, struct error *error);
 
 // Takes about a second at most, and drops the profiles that are under way. Accepts NULL.

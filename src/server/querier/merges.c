@@ -178,12 +178,12 @@ static bool write_pprof(struct querier_call *call, const struct sample_table *ta
     struct memory_stream stream;
     pprof_writer.write(memory_stream_open(&stream), table, &call->warnings);
     char *file = memory_stream_close(&stream);
-    http_bytes room = {0};
-    bool success = http_bytes_unpack(&room, (struct text){file, stream.size}, "the profile",
-                                     PPROF_SIZE_LIMIT, error) &&
+    byte_list room = {0};
+    bool success = http_unpack(&room, (struct text){file, stream.size}, "the profile",
+                               PPROF_SIZE_LIMIT, error) &&
                    room.count <= PPROF_SIZE_LIMIT;
     if (success) {
-        protobuf_append(&call->reply, http_bytes_text(&room));
+        protobuf_append(&call->reply, bytes_text(room));
     }
     ARRAY_FREE(room);
     free(file);

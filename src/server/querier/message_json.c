@@ -110,7 +110,7 @@ bool message_from_json(struct text json, const struct message_field *fields,
 {
     struct node_parser *parser = node_parser_new();
     struct node root = {0};
-    text_take(&json, "\ufeff");
+    text_take(&json, BYTE_ORDER_MARK);
     const char *fault = node_parse(parser, json.size > 0 ? json.start : "", json.size, &root);
     bool success = root.type == NODE_OBJECT
                        ? read_object(&root, fields, writer, error)

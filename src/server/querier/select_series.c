@@ -113,8 +113,7 @@ static void end_step(void *context, const struct total *total)
 {
     struct plotter *plotter = ((struct pick_filter *)context)->next.context;
     for (uint32_t id = 0; id < plotter->step_values.count; id++) {
-        size_t size = 0;
-        const uint32_t *group = intern_bytes(&plotter->step_groups, id, &size);
+        const uint32_t *group = intern_item(&plotter->step_groups, id);
         add_point(plotter, *group, total, plotter->step_values.items[id]);
     }
     plotter->step_values.count = 0;

@@ -102,7 +102,7 @@ static bool check_type(struct call *call, const char *usual, struct error *error
 static bool take_push(struct call *call, struct delivery *delivery, struct error *error)
 {
     call->reply->content_type = is_json(call) ? "application/json" : "application/proto";
-    http_bytes_add(&call->reply->body, text_of(is_json(call) ? "{}" : ""));
+    bytes_append_text(&call->reply->body, text_of(is_json(call) ? "{}" : ""));
     return push_take(delivery, call->request->body, is_json(call), error);
 }
 

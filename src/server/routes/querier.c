@@ -29,7 +29,7 @@ static bool answer(struct call *call, const struct querier_method *method, bool 
         struct message reply = {method->reply, protobuf_written(&query->reply)};
         call_reply_written(call, "application/json", write_json, &reply);
     } else if (success) {
-        http_bytes_add(&call->reply->body, protobuf_written(&query->reply));
+        bytes_append_text(&call->reply->body, protobuf_written(&query->reply));
         call->reply->content_type = "application/proto";
     }
     return success;

@@ -20,8 +20,8 @@ static bool parse_body(struct node_parser *parser, struct text body, struct node
                   BODY_LIMIT >> 20);
         return error_mark(error, ERROR_TOO_LARGE);
     }
-    text_take(&body, "\ufeff");
-    const char *fault = node_parse(parser, body.size > 0 ? body.start : "", body.size, document);
+    text_take(&body, BYTE_ORDER_MARK);
+    const char *fault = node_parse(parser, body.start, body.size, document);
     return fault == NULL || error_set(error, "Send an object with start_ns and end_ns.",
                                       "the body isn't JSON: %s", fault);
 }
@@ -42,7 +42,7 @@ static bool serve(struct call *call, const struct reading *reading, struct error
     success = success && reading->write(out, call->store, &request, error);
     char *bytes = memory_stream_close(&stream);
     if (success) {
-        call->reply->body = (http_bytes){bytes, stream.size, stream.size};
+        call->reply->body = (byte_list){bytes, stream.size, stream.size};
         call->reply->content_type = reading->content_type;
     } else {
         free(bytes);

@@ -24,9 +24,7 @@ static void clickhouse_list_metrics(struct store *base, store_metric_list *list)
         {"corecast_store_forecasts_found_total", "Those that it found done.",
          (double)store->counts.tasks_found},
     };
-    for (size_t index = 0; index < COUNT_OF(metrics); index++) {
-        ARRAY_PUSH(*list, metrics[index]);
-    }
+    ARRAY_APPEND(*list, metrics, COUNT_OF(metrics));
     commit_queue_list_metrics(&store->queue, list);
 }
 

@@ -189,7 +189,7 @@ struct exchange {
 
 static bool is_whole(const struct exchange *exchange)
 {
-    const http_bytes *body = &exchange->response.body;
+    const byte_list *body = &exchange->response.body;
     if (exchange->response.status != HTTP_OK ||
         (exchange->has_rows && !exchange->response.is_framed)) {
         return false;
@@ -199,7 +199,7 @@ static bool is_whole(const struct exchange *exchange)
     }
     if (exchange->statement->kind == STATEMENT_DEFINE) {
         // On a cluster it gets a line for each node, with any error.
-        return !text_contains(http_bytes_text(body), "Code: ");
+        return !text_contains(bytes_text(*body), "Code: ");
     }
     return exchange->has_rows && (uint8_t)ARRAY_LAST(*body) == ROW_END_BYTE;
 }
@@ -278,9 +278,8 @@ static bool run(struct engine *engine, struct exchange *exchange, struct error *
     const struct clickhouse_address *address = &engine->address;
     request->method = "POST";
     request->path = "/";
-    ARRAY_EACH (setting, engine->settings[exchange->statement->kind]) {
-        ARRAY_PUSH(request->parameters, *setting);
-    }
+    const http_header_list *settings = &engine->settings[exchange->statement->kind];
+    ARRAY_APPEND(request->parameters, settings->items, settings->count);
     if (exchange->has_rows && engine->replicas > 1) {
         lag_add_settings(exchange->statement, &request->parameters);
     }
@@ -312,15 +311,14 @@ bool engine_select(struct engine *engine, struct statement *statement, sql_text 
                    struct answer *answer, struct error *error)
 {
     sql_add(sql, " FORMAT RowBinary");
-    struct exchange exchange = {statement, {.body = text_of_bytes(*sql)}, .has_rows = true};
+    struct exchange exchange = {statement, {.body = bytes_text(*sql)}, .has_rows = true};
     bool success = run(engine, &exchange, error);
     if (!success && lag_is_harmless(engine, statement)) {
         statement->accepts_lag = true;
         success = run(engine, &exchange, error);
         statement->accepts_lag = false;
     }
-    http_bytes body = exchange.response.body;
-    *answer = (struct answer){.body = {body.items, body.count, body.capacity}};
+    *answer = (struct answer){.body = exchange.response.body};
     answer_rewind(answer);
     ARRAY_FREE(*sql);
     return success || count_failure(engine, error);
@@ -329,7 +327,7 @@ bool engine_select(struct engine *engine, struct statement *statement, sql_text 
 bool engine_execute(struct engine *engine, struct statement *statement, sql_text *sql,
                     struct error *error)
 {
-    struct exchange exchange = {statement, .request = {.body = text_of_bytes(*sql)}};
+    struct exchange exchange = {statement, .request = {.body = bytes_text(*sql)}};
     bool success = run(engine, &exchange, error);
     ARRAY_FREE(exchange.response.body);
     ARRAY_FREE(*sql);
@@ -343,7 +341,7 @@ bool engine_insert(struct engine *engine, const char *table, byte_list rows, str
     }
     char *sql = memory_format("INSERT INTO %s FORMAT RowBinary", table);
     struct statement statement = {.kind = STATEMENT_WRITE};
-    struct exchange exchange = {&statement, .request = {.body = text_of_bytes(rows)}};
+    struct exchange exchange = {&statement, .request = {.body = bytes_text(rows)}};
     ARRAY_PUSH(exchange.request.parameters, (struct http_header){"query", sql});
     bool success = run(engine, &exchange, error);
     ARRAY_FREE(exchange.response.body);

@@ -2,7 +2,6 @@
 
 #include "store/clickhouse/sample_columns.h"
 #include "store/clickhouse/table_rows.h"
-#include "store/common/span_picker.h"
 
 #define USUAL_OVERHEAD 2048 // of a row
 #define SAMPLE_SIZE 41      // in a row, less its values and any link
@@ -89,7 +88,7 @@ static bool add_segment(struct entry *entry, const struct manifest *manifest, en
     byte_list bytes = {0};
     bool success = !manifest_find_cargo(manifest, kind, &room, &cargo) ||
                    cargo_seal(&cargo, PACKING, &bytes, error);
-    row_add_text(&entry->row, text_of_bytes(bytes));
+    row_add_text(&entry->row, bytes_text(bytes));
     ARRAY_FREE(bytes);
     return success;
 }
@@ -149,7 +148,7 @@ static void add_strand(struct entry *entry, const struct clickhouse *store,
                        const struct manifest *manifest)
 {
     const struct row_facts *facts = &entry->facts;
-    byte_list facets = find_new_facets(entry, store, text_of_bytes(manifest->facets));
+    byte_list facets = find_new_facets(entry, store, bytes_text(manifest->facets));
     struct strand_news news = {
         .service = facts->service,
         .series = entry->series,
@@ -159,9 +158,9 @@ static void add_strand(struct entry *entry, const struct clickhouse *store,
         .early = round_reach(facts->interval.start - facts->extent.start),
         .late = round_reach(facts->extent.end - facts->interval.start),
         .flags = facts->flags & (ROW_HAS_STRETCH | ROW_HAS_SPANS),
-        .labels = text_of_bytes(manifest->labels),
-        .shape = text_of_bytes(manifest->shape),
-        .facets = text_of_bytes(facets),
+        .labels = bytes_text(manifest->labels),
+        .shape = bytes_text(manifest->shape),
+        .facets = bytes_text(facets),
     };
     const uint64_t key[] = {news.strand, news.born, news.early, news.late, news.flags};
     note_novelty(&entry->strand, store, XXH3_64bits(key, sizeof key));
@@ -177,7 +176,7 @@ static void add_strand(struct entry *entry, const struct clickhouse *store,
 static bool check_facets(const struct manifest *manifest, struct error *error)
 {
     byte_list merged = {0};
-    bool fits = facets_merge(text_of(""), text_of_bytes(manifest->facets), &merged);
+    bool fits = facets_merge(text_of(""), bytes_text(manifest->facets), &merged);
     ARRAY_FREE(merged);
     return fits || facets_refuse(error);
 }

@@ -15,7 +15,7 @@ struct entry {
 
 static inline uint64_t strand_id(uint64_t series, byte_list shape)
 {
-    return hash_text(text_of_bytes(shape), series);
+    return hash_text(bytes_text(shape), series);
 }
 
 static inline uint64_t upload_id(uint64_t strand, int64_t start, int64_t key)

@@ -7,7 +7,7 @@
 // An error may follow rows that were already sent. Its text is "Code: 241. DB::Exception: ...".
 static enum fault_code find_fault(const struct http_response *response, struct text *message)
 {
-    struct text body = http_bytes_text(&response->body);
+    struct text body = bytes_text(response->body);
     if (response->status == HTTP_OK && body.size > 0) {
         const char *row_end = memrchr(body.start, ROW_END_BYTE, body.size);
         body = text_after(body, row_end != NULL ? (size_t)(row_end - body.start) : 0);

@@ -97,8 +97,8 @@ static bool list_series(struct series_read *read, series_list *list)
         struct finding *finding = &read->findings[lineage - reading->lineages.items];
         byte_list facets = {0};
         if (success && finding->is_present) {
-            facets_merge(text_of(""), text_of_bytes(finding->facets), &facets);
-            ARRAY_PUSH(*list, lineage_describe(lineage, finding->extent, text_of_bytes(facets)));
+            facets_merge(text_of(""), bytes_text(finding->facets), &facets);
+            ARRAY_PUSH(*list, lineage_describe(lineage, finding->extent, bytes_text(facets)));
         }
         ARRAY_FREE(facets);
         ARRAY_FREE(finding->facets);

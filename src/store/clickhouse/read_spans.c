@@ -31,8 +31,7 @@ static void add_trace_test(sql_text *test, const struct span_picker *picker)
 {
     number_list traces = {0};
     for (uint32_t id = 0; id < picker->parents.entries.count; id++) {
-        size_t size = 0;
-        const struct span_key *key = intern_bytes(&picker->parents, id, &size);
+        const struct span_key *key = intern_item(&picker->parents, id);
         ARRAY_PUSH(traces, trace_hash(key->trace_id));
     }
     ids_settle(&traces);

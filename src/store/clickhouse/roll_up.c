@@ -54,9 +54,7 @@ static bool begin_hour(struct rolling *rolling, const struct stored_upload *uplo
         return true;
     }
     bool success = hour_sum_fetch(&rolling->sum, &rolling->reading, facts);
-    ARRAY_EACH (id, rolling->sum.ids) {
-        ARRAY_PUSH(rolling->held, *id);
-    }
+    ARRAY_APPEND(rolling->held, rolling->sum.ids.items, rolling->sum.ids.count);
     ids_settle(&rolling->held);
     return success;
 }

@@ -42,7 +42,7 @@ bool answer_next(struct answer *answer)
 
 void answer_rewind(struct answer *answer)
 {
-    answer->cursor.rest = text_of_bytes(answer->body);
+    answer->cursor.rest = bytes_text(answer->body);
     answer->is_in_row = false;
 }
 

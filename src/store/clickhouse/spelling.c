@@ -64,7 +64,7 @@ static bool offer(struct speller *speller, uint64_t id)
     }
     byte_list *rows = &speller->novelties->rows;
     ROW_ADD_COLUMNS(rows, speller->service, id, speller->born);
-    row_add_text(rows, text_of_bytes(speller->spelling));
+    row_add_text(rows, bytes_text(speller->spelling));
     ARRAY_PUSH(speller->novelties->marks, mark);
     ARRAY_PUSH(speller->novelties->ends, rows->count);
     return true;
@@ -103,7 +103,7 @@ static uint64_t add_labels(struct speller *speller, uint32_t set, const uint32_t
     if (speller->spelling.count == 1) {
         return 0;
     }
-    uint64_t id = spelling_hash(text_of_bytes(speller->spelling));
+    uint64_t id = spelling_hash(bytes_text(speller->spelling));
     offer(speller, id);
     return id;
 }
@@ -125,7 +125,7 @@ static void add_stack(struct speller *speller, uint32_t stack, struct spelled_st
     for (const uint32_t *frame = frames; frame < frames + depth; frame++) {
         if (speller->frames[*frame] == 0) {
             spell_frame(speller, *frame);
-            speller->frames[*frame] = spelling_hash(text_of_bytes(speller->spelling));
+            speller->frames[*frame] = spelling_hash(bytes_text(speller->spelling));
         }
     }
     spell_kind(speller, 'S');
@@ -134,7 +134,7 @@ static void add_stack(struct speller *speller, uint32_t stack, struct spelled_st
     for (const uint32_t *frame = frames; frame < frames + depth; frame++) {
         row_add_number(&speller->spelling, speller->frames[*frame]);
     }
-    spelled->id = spelling_hash(text_of_bytes(speller->spelling));
+    spelled->id = spelling_hash(bytes_text(speller->spelling));
     if (!offer(speller, spelled->id)) {
         return;
     }

@@ -2,6 +2,8 @@
 
 #include "base/sort.h"
 
+#include "base/sort.h"
+
 // A longer list goes as one array, which ClickHouse parses far more quickly.
 #define SHORT_SET 64
 

@@ -238,7 +238,7 @@ enum segment_status bundle_open(struct bundle *bundle, struct text bytes,
     uint64_t allowance = (uint64_t)envelope.packed_size * ENVELOPE_EXPANSION_LIMIT;
     enum segment_status status =
         envelope_open(&envelope, text_after(bytes, ENVELOPE_HEADER_SIZE), &body) == NULL
-            ? read_body(bundle, text_of_bytes(body), allowance, dictionary)
+            ? read_body(bundle, bytes_text(body), allowance, dictionary)
             : SEGMENT_DAMAGED;
     ARRAY_FREE(body);
     return status;

@@ -77,7 +77,5 @@ void commit_queue_list_metrics(struct commit_queue *queue, store_metric_list *li
          (double)queue->failures},
     };
     pthread_mutex_unlock(&queue->lock);
-    for (size_t index = 0; index < COUNT_OF(metrics); index++) {
-        ARRAY_PUSH(*list, metrics[index]);
-    }
+    ARRAY_APPEND(*list, metrics, COUNT_OF(metrics));
 }

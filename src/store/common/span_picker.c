@@ -21,10 +21,7 @@ static void copy_span(struct span_picker *picker, const struct dictionary *from,
     resource.host = copy_string(picker, from, resource.host);
     resource.instance = copy_string(picker, from, resource.instance);
     span.name = copy_string(picker, from, span.name);
-    span.resource = intern_add(&picker->resources, &resource, sizeof resource);
-    if (span.resource == spans->resources.count) {
-        ARRAY_PUSH(spans->resources, resource);
-    }
+    span.resource = span_set_add_resource(spans, &picker->resources, &resource);
     ARRAY_PUSH(spans->spans, span);
 }
 
@@ -62,9 +59,6 @@ struct span_picker span_picker_begin(struct profile *profile, const struct store
 {
     struct interval range = interval_storable(read->range);
     struct span_picker picker = {.profile = profile, .range = range, .searched = range};
-    ARRAY_EACH (resource, profile->spans.resources) {
-        intern_add(&picker.resources, resource, sizeof *resource);
-    }
     ARRAY_EACH (hash, read->series) {
         intern_add(&picker.series, hash, sizeof *hash);
     }

@@ -96,9 +96,7 @@ size_t timelines_splice(struct profile *profile, timeline_list *pieces)
         }
     }
     refused += join_into(profile, &groups[0], overlapping);
-    ARRAY_EACH (timeline, groups[0]) {
-        ARRAY_PUSH(profile->timelines, *timeline);
-    }
+    ARRAY_APPEND(profile->timelines, groups[0].items, groups[0].count);
     ARRAY_FREE(groups[0]);
     free(groups);
     ARRAY_FREE(*pieces);

@@ -156,9 +156,7 @@ struct series lineage_describe(const struct lineage *lineage, struct interval ex
         }
     }
     label_set pairs = words_to_labels(facets);
-    ARRAY_EACH (pair, pairs) {
-        ARRAY_PUSH(series.sample_labels, *pair);
-    }
+    ARRAY_APPEND(series.sample_labels, pairs.items, pairs.count);
     ARRAY_FREE(pairs);
     return series;
 }

@@ -1,5 +1,7 @@
 #include "store/common/words.h"
 
+#include "base/sort.h"
+
 #define LISTED_VALUE_SIZE_LIMIT 256 // a longer one is listed as ""
 
 struct facet {
@@ -75,14 +77,9 @@ static void write_key(const struct facet *facets, size_t count, byte_list *words
 // Frees the list, and returns how many keys it had.
 static size_t write_facets(facet_list *list, byte_list *words)
 {
-    ARRAY_SORT(*list, compare_facets);
-    struct facet *facets = list->items;
-    size_t count = 0;
-    ARRAY_EACH (facet, *list) {
-        if (count == 0 || compare_facets(&facets[count - 1], facet) != 0) {
-            facets[count++] = *facet;
-        }
-    }
+    ARRAY_SORT_DISTINCT(*list, compare_facets);
+    const struct facet *facets = list->items;
+    size_t count = list->count;
     size_t keys = 0;
     for (size_t first = 0, end = 0; first < count; first = end, keys++) {
         while (end < count && strcmp(facets[end].name, facets[first].name) == 0) {

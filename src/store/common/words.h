@@ -1,17 +1,12 @@
 // How a store keeps lists of text: each word is followed by a NUL.
 #pragma once
 
-#include "formats/corecast/envelope.h"
+#include "base/bytes.h"
 #include "profile/sample_table.h"
 #include "store/labels.h"
 
 #define SAMPLE_LABEL_KEY_LIMIT 256
 #define LISTED_VALUE_LIMIT 100 // past it, a key gets the value "" too
-
-static inline struct text text_of_bytes(byte_list bytes)
-{
-    return (struct text){bytes.count > 0 ? bytes.items : "", bytes.count};
-}
 
 void words_add(byte_list *words, const char *word);
 

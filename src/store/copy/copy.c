@@ -35,9 +35,9 @@ static void add_strand(byte_list *rows, const struct export_series *series,
         .late = lineage->late + 1,
         .flags = (lineage->has_timelines ? ROW_HAS_STRETCH : 0) |
                  (lineage->has_spans ? ROW_HAS_SPANS : 0),
-        .labels = text_of_bytes(series->labels),
-        .shape = text_of_bytes(strand->shape),
-        .facets = text_of_bytes(strand->facets),
+        .labels = bytes_text(series->labels),
+        .shape = bytes_text(strand->shape),
+        .facets = bytes_text(strand->facets),
     };
     row_add_strand(rows, &news);
 }

@@ -48,9 +48,7 @@ static span_list list_spans(const struct export_block *opened)
 {
     const struct rows *rows = &opened->bundle.segment.tables[TABLE_SPANS];
     span_list spans = {0};
-    for (size_t row = 0; row < rows->count; row++) {
-        ARRAY_PUSH(spans, ((const struct span *)rows->items)[row]);
-    }
+    ARRAY_APPEND(spans, rows->items, rows->count);
     return spans;
 }
 

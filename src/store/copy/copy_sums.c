@@ -207,9 +207,7 @@ static bool make_rollup(struct summed *summed, const struct receipt_hour *stored
     }
     // A server may have rolled some of them up since the receipt was made.
     number_list ids = {0};
-    ARRAY_EACH (id, summed->sum.ids) {
-        ARRAY_PUSH(ids, *id);
-    }
+    ARRAY_APPEND(ids, summed->sum.ids.items, summed->sum.ids.count);
     ids_settle(&ids);
     if (ids.count == summed->sum.ids.count) {
         hour_sum_write(&copying->outbox.rollups, &summed->sum);

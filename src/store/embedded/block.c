@@ -61,7 +61,7 @@ bool block_fetch(const struct block *block, struct catalog *catalog, const struc
     } else if (!disk_get(disk, block->id, (size_t)block->size, bytes, error)) {
         return false;
     }
-    if (block_checksum(text_of_bytes(*bytes)) != block->checksum) {
+    if (block_checksum(bytes_text(*bytes)) != block->checksum) {
         bytes->count = 0;
     }
     return catalog_check(catalog, error);

@@ -15,7 +15,7 @@ bool draft_seal(struct draft *draft, struct embedded *store, const struct cargo 
     if (!cargo_seal(cargo, is_fresh ? FRESH_PACKING : PACKING, &draft->bytes, error)) {
         return false;
     }
-    struct text bytes = text_of_bytes(draft->bytes);
+    struct text bytes = bytes_text(draft->bytes);
     block->id = atomic_fetch_add(&store->next_id, 1);
     block->kind = cargo->kind;
     block->rows = (int64_t)cargo_rows(cargo);
@@ -110,7 +110,7 @@ void change_add(struct change *change, struct draft *draft)
         change->file_bytes += file_footprint(block->size);
     } else {
         sqlite3_stmt *insert = QUERY(catalog, "INSERT INTO payloads VALUES (?, ?)", block->id);
-        catalog_bind(insert, 2, text_of_bytes(draft->bytes));
+        catalog_bind(insert, 2, bytes_text(draft->bytes));
         catalog_finish(catalog, insert);
     }
     draft->fate = DRAFT_ADDED;

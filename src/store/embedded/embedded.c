@@ -64,9 +64,7 @@ static void embedded_list_metrics(struct store *base, store_metric_list *list)
          (double)store->counts.evicted_hours},
     };
     pthread_mutex_unlock(&store->lock);
-    for (size_t index = 0; index < COUNT_OF(metrics); index++) {
-        ARRAY_PUSH(*list, metrics[index]);
-    }
+    ARRAY_APPEND(*list, metrics, COUNT_OF(metrics));
     commit_queue_list_metrics(&store->queue, list);
     list_catalog_metrics(store, list);
 }

@@ -169,11 +169,10 @@ bool export_block_open(struct export_block *opened, struct survey *survey,
         return true;
     }
     byte_list bytes = {0};
-    enum load load =
-        survey_fetch(survey, block, &bytes)
-            ? survey_open_block(survey, block, hour->strand->strand, text_of_bytes(bytes),
-                                &opened->dictionary, &opened->bundle)
-            : LOAD_FAILED;
+    enum load load = survey_fetch(survey, block, &bytes)
+                         ? survey_open_block(survey, block, hour->strand->strand, bytes_text(bytes),
+                                             &opened->dictionary, &opened->bundle)
+                         : LOAD_FAILED;
     if (load != LOAD_DONE) {
         bundle_free(&opened->bundle);
         opened->bundle = (struct bundle){0};

@@ -29,7 +29,7 @@ static byte_list find_facets(struct catalog *catalog, int64_t id)
     sqlite3_stmt *row = QUERY(catalog, "SELECT facets FROM strands WHERE series = ?", id);
     while (catalog_next(catalog, row)) {
         byte_list merged = {0};
-        facets_merge(text_of_bytes(facets), row_bytes(row, 0), &merged);
+        facets_merge(bytes_text(facets), row_bytes(row, 0), &merged);
         ARRAY_FREE(facets);
         facets = merged;
     }
@@ -47,7 +47,7 @@ static void add_series(struct snapshot *snapshot, const struct lineage *lineage,
     }
     byte_list facets = find_facets(snapshot->catalog, lineage->id);
     struct interval extent = find_extent(snapshot->catalog, lineage);
-    ARRAY_PUSH(*list, lineage_describe(lineage, extent, text_of_bytes(facets)));
+    ARRAY_PUSH(*list, lineage_describe(lineage, extent, bytes_text(facets)));
     ARRAY_FREE(facets);
 }
 

@@ -85,7 +85,7 @@ static void insert_rollup(struct change *change, struct rollup *rollup, struct p
             QUERY(change->catalog, "INSERT OR REPLACE INTO tallies VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
                   place.strand, place.level, place.hour, tally->first, tally->last, tally->profiles,
                   tally->length);
-        catalog_bind(insert, 8, text_of_bytes(totals));
+        catalog_bind(insert, 8, bytes_text(totals));
         catalog_finish(change->catalog, insert);
         ARRAY_FREE(totals);
     }

@@ -144,7 +144,7 @@ static enum load load_sound(struct snapshot *snapshot, const struct block *block
     if (progress_check(snapshot->read.progress, snapshot->error) &&
         block_fetch(block, snapshot->catalog, &snapshot->store->disk, &bytes, snapshot->error)) {
         load = block_open(block, lineage_find_strand(snapshot->lineage, block->place.strand),
-                          text_of_bytes(bytes), dictionary, bundle, snapshot->error);
+                          bytes_text(bytes), dictionary, bundle, snapshot->error);
     }
     // Uploads whose bytes are still as they were written are never given up: the fault may pass.
     if (load == LOAD_MISSING && (bytes.count == 0 || block->place.level > 0)) {

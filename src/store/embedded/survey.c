@@ -104,7 +104,7 @@ bool survey_walk(struct survey *survey, const char *stage,
         progress_report(survey->progress, stage, (double)inspection->segments++ / count);
         success = survey_fetch(survey, &block, &bytes);
         inspection->bytes += block.flags & BLOCK_IN_FILE ? (int64_t)bytes.count : 0;
-        success = success && visit(context, &block, text_of_bytes(bytes));
+        success = success && visit(context, &block, bytes_text(bytes));
     }
     ARRAY_FREE(bytes);
     return success && catalog_check(catalog, survey->error);

@@ -10,11 +10,6 @@ struct delivery {
     ARRAY(struct parcel) parcels;
 };
 
-static bool same_bytes(struct text one, byte_list other)
-{
-    return one.size == other.count && memcmp(one.start, text_of_bytes(other).start, one.size) == 0;
-}
-
 // Where a parcel belongs. An id is 0 while there is no such row.
 struct address {
     int64_t series;
@@ -31,7 +26,7 @@ static bool find_series(struct change *change, const struct parcel *parcel, stru
                               (int64_t)labels_hash(&parcel->manifest.upload->labels));
     if (catalog_next(catalog, row)) {
         address->series = row_number(row, 0);
-        bool is_same = same_bytes(row_bytes(row, 1), parcel->manifest.labels);
+        bool is_same = text_same(row_bytes(row, 1), bytes_text(parcel->manifest.labels));
         sqlite3_reset(row);
         return is_same || error_set(error, "Add a label, or change one.",
                                     "the labels have the same hash as another series'");
@@ -46,11 +41,14 @@ static bool find_series(struct change *change, const struct parcel *parcel, stru
 static bool grow_facets(struct text known, const struct parcel *parcel, struct address *address,
                         struct error *error)
 {
-    if (parcel->manifest.facets.count == 0 || same_bytes(known, parcel->manifest.facets)) {
+    struct text added = bytes_text(parcel->manifest.facets);
+    if (added.size == 0 || text_same(known, added)) {
         return true;
     }
-    bool fits = facets_merge(known, text_of_bytes(parcel->manifest.facets), &address->facets);
-    address->facets.count = same_bytes(known, address->facets) ? 0 : address->facets.count;
+    bool fits = facets_merge(known, added, &address->facets);
+    if (text_same(known, bytes_text(address->facets))) {
+        address->facets.count = 0;
+    }
     return fits || facets_refuse(error);
 }
 
@@ -59,7 +57,7 @@ static bool find_strand(struct catalog *catalog, const struct parcel *parcel,
 {
     sqlite3_stmt *row = QUERY(
         catalog, "SELECT id, facets FROM strands WHERE series = ? AND shape = ?", address->series);
-    catalog_bind(row, 2, text_of_bytes(parcel->manifest.shape));
+    catalog_bind(row, 2, bytes_text(parcel->manifest.shape));
     if (catalog_next(catalog, row)) {
         address->strand = row_number(row, 0);
         bool success = grow_facets(row_bytes(row, 1), parcel, address, error);
@@ -83,21 +81,21 @@ static void make_address(struct change *change, const struct parcel *parcel,
             QUERY(catalog, "INSERT INTO series VALUES (NULL, ?, 0, 0, 0, 0, ?, ?)",
                   (int64_t)labels_hash(labels));
         catalog_bind(insert, 2, text_of(labels_get(labels, LABEL_SERVICE)));
-        catalog_bind(insert, 3, text_of_bytes(parcel->manifest.labels));
+        catalog_bind(insert, 3, bytes_text(parcel->manifest.labels));
         change->store->series_count += catalog_finish(catalog, insert);
         address->series = sqlite3_last_insert_rowid(catalog->database);
     }
     if (address->strand == 0) {
         sqlite3_stmt *insert =
             QUERY(catalog, "INSERT INTO strands VALUES (NULL, ?, ?, NULL)", address->series);
-        catalog_bind(insert, 2, text_of_bytes(parcel->manifest.shape));
+        catalog_bind(insert, 2, bytes_text(parcel->manifest.shape));
         catalog_finish(catalog, insert);
         address->strand = sqlite3_last_insert_rowid(catalog->database);
     }
     if (address->facets.count > 0) {
         sqlite3_stmt *update =
             QUERY(catalog, "UPDATE strands SET facets = ?2 WHERE id = ?1", address->strand);
-        catalog_bind(update, 2, text_of_bytes(address->facets));
+        catalog_bind(update, 2, bytes_text(address->facets));
         catalog_finish(catalog, update);
     }
 }
@@ -113,8 +111,8 @@ static void insert_parcel(struct change *change, struct parcel *parcel,
         QUERY(catalog, "INSERT INTO uploads VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", address->series,
               interval.start, parcel->manifest.key, address->strand, interval.end - interval.start,
               parcel->manifest.parts[KIND_SAMPLES].gaps, early, last - interval.end);
-    catalog_bind(insert, 9, text_of_bytes(parcel->totals));
-    catalog_bind(insert, 10, text_of_bytes(parcel->stretch));
+    catalog_bind(insert, 9, bytes_text(parcel->totals));
+    catalog_bind(insert, 10, bytes_text(parcel->stretch));
     catalog_finish(catalog, insert);
     EXECUTE(catalog,
             "UPDATE series SET early = max(early, ?2), late = max(late, ?3),"

@@ -23,7 +23,7 @@ static enum error_kind kind_of_status(int status)
 static bool read_refusal(const struct http_client *client, const struct http_response *response,
                          struct error *error)
 {
-    struct text body = http_bytes_text(&response->body);
+    struct text body = bytes_text(response->body);
     json_t *document = json_loadb(body.start, MINIMUM(body.size, REFUSAL_SIZE_LIMIT), 0, NULL);
     const char *cause = NULL;
     const char *remedy = NULL;

@@ -92,7 +92,7 @@ static void take_warnings(const struct node *root, note_list *warnings)
 static bool open_answer(const struct http_client *client, struct answer *answer, const char *key,
                         bool is_shipment, note_list *warnings, struct error *error)
 {
-    struct text json = http_bytes_text(&answer->response.body);
+    struct text json = bytes_text(answer->response.body);
     answer->bytes = json;
     if (is_shipment) {
         json.size = text_find(json, "\n");
