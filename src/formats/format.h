@@ -38,11 +38,14 @@ bool stream_restart(struct sample_stream *stream, struct error *error);
 bool stream_end(struct sample_stream *stream, struct error *error);
 void stream_free(struct sample_stream *stream);
 
+// How much of a file's start decides its format.
+#define FORMAT_HEAD_SIZE ((size_t)64 * 1024)
+
 // Any function but `detect` may be NULL.
 struct format {
     const char *name;        // "pprof"
     const char *description; // completes "it is ..."
-    // `head` is the first 64 KiB, unpacked, without a byte-order mark.
+    // `head` is the file's start, unpacked, without a byte-order mark.
     bool (*detect)(struct text head);
     bool (*stream_samples)(struct sample_stream *stream, struct error *error);
     bool (*read_spans)(struct profile *profile, struct input *input, struct error *error);

@@ -5,9 +5,6 @@
 #include "formats/span_builder.h"
 #include "formats/unknown.h"
 
-// How much of a file's start decides its format.
-#define HEAD_SIZE ((size_t)64 * 1024)
-
 extern const struct format nettrace_format;
 extern const struct format otlp_spans_protobuf_format;
 extern const struct format otlp_spans_json_format;
@@ -47,11 +44,11 @@ static bool file_open(struct opened *file, const char *path, const struct read_o
         file->input = input_open(path, file->options.progress, error);
     }
     struct text head;
-    if (file->input == NULL || !input_peek(file->input, HEAD_SIZE, &head, error)) {
+    if (file->input == NULL || !input_peek(file->input, FORMAT_HEAD_SIZE, &head, error)) {
         return false;
     }
     // A pipe may have given more, and the answer must not depend on that.
-    head.size = MINIMUM(head.size, HEAD_SIZE);
+    head.size = MINIMUM(head.size, FORMAT_HEAD_SIZE);
     if (text_take(&head, BYTE_ORDER_MARK)) {
         input_skip(file->input, strlen(BYTE_ORDER_MARK));
     }
@@ -60,7 +57,7 @@ static bool file_open(struct opened *file, const char *path, const struct read_o
         return true;
     }
     for (size_t index = 0; index < COUNT_OF(FORMATS); index++) {
-        if (FORMATS[index]->detect != NULL && FORMATS[index]->detect(head)) {
+        if (FORMATS[index]->detect(head)) {
             file->format = FORMATS[index];
             return true;
         }

@@ -4,7 +4,7 @@
 #include "base/sort.h"
 #include "base/units.h"
 
-#define LONGEST_SAMPLE (3600 * SECOND)
+#define LONGEST_SAMPLE HOUR
 #define FARTHEST_TIME (INT64_C(1) << 62)
 #define INSTANCE_LIMIT 1024
 #define NOTICEABLE_SHORTFALL 0.1

@@ -2,7 +2,7 @@
 
 static uint32_t add_string(const struct span_builder *builder, struct text text)
 {
-    return dictionary_add_string(&builder->profile->dictionary, text.start, text.size);
+    return dictionary_add_view(&builder->profile->dictionary, text);
 }
 
 // Some SDKs send ids as strings.
@@ -13,6 +13,23 @@ static int64_t as_integer(struct attribute_value value)
         return (int64_t)number;
     }
     return value.integer;
+}
+
+enum span_kind span_kind_named(struct text name)
+{
+    const char *const names[] = {[SPAN_INTERNAL] = "internal",
+                                 [SPAN_SERVER] = "server",
+                                 [SPAN_CLIENT] = "client",
+                                 [SPAN_PRODUCER] = "producer",
+                                 [SPAN_CONSUMER] = "consumer"};
+    text_take(&name, "SPAN_KIND_");
+    for (size_t kind = SPAN_INTERNAL; kind < COUNT_OF(names); kind++) {
+        if (name.size == strlen(names[kind]) &&
+            strncasecmp(name.start, names[kind], name.size) == 0) {
+            return kind;
+        }
+    }
+    return SPAN_UNSPECIFIED;
 }
 
 void span_builder_begin_resource(struct span_builder *builder)
@@ -62,27 +79,11 @@ static uint32_t add_name(struct span_builder *builder, const struct span_draft *
     if (span->span.kind != SPAN_SERVER || method.size == 0 || span->route.size == 0) {
         return add_string(builder, span->name);
     }
-    size_t size = method.size + 1 + span->route.size;
-    ARRAY_RESERVE(builder->endpoint, size);
-    char *end = mempcpy(builder->endpoint.items, method.start, method.size);
-    *end++ = ' ';
-    memcpy(end, span->route.start, span->route.size);
-    return add_string(builder, (struct text){builder->endpoint.items, size});
-}
-
-static uint32_t add_resource(struct span_builder *builder)
-{
-    struct span_set *set = &builder->profile->spans;
-    if (builder->added == 0) {
-        ARRAY_EACH (resource, set->resources) {
-            intern_add(&builder->resources, resource, sizeof *resource);
-        }
-    }
-    uint32_t index = intern_add(&builder->resources, &builder->resource, sizeof builder->resource);
-    if (index == set->resources.count) {
-        ARRAY_PUSH(set->resources, builder->resource);
-    }
-    return index;
+    builder->endpoint.count = 0;
+    bytes_append_text(&builder->endpoint, method);
+    ARRAY_PUSH(builder->endpoint, ' ');
+    bytes_append_text(&builder->endpoint, span->route);
+    return add_string(builder, bytes_text(builder->endpoint));
 }
 
 void span_builder_add(struct span_builder *builder, const struct span_draft *span)
@@ -97,7 +98,8 @@ void span_builder_add(struct span_builder *builder, const struct span_draft *spa
         return;
     }
     added.name = add_name(builder, span);
-    added.resource = add_resource(builder);
+    added.resource =
+        span_set_add_resource(&builder->profile->spans, &builder->resources, &builder->resource);
     ARRAY_PUSH(builder->profile->spans.spans, added);
     builder->added++;
 }

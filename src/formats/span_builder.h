@@ -1,6 +1,7 @@
 // What all readers of spans share: which attributes count, and how a span enters the model.
 #pragma once
 
+#include "base/bytes.h"
 #include "base/text.h"
 #include "profile/profile.h"
 
@@ -33,11 +34,14 @@ struct span_builder {
     const struct resource_watcher *watcher; // may be NULL
     struct span_resource resource;          // of the spans that come next
     struct intern_table resources;          // mirrors the profile's
-    ARRAY(char) endpoint;
+    byte_list endpoint;
     size_t added;
     size_t backwards;
     size_t untimed;
 };
+
+// "server" or "SPAN_KIND_SERVER", in any case. Others are unspecified.
+enum span_kind span_kind_named(struct text name);
 
 void span_builder_begin_resource(struct span_builder *builder);
 void span_builder_set_resource(struct span_builder *builder, struct text key,

@@ -25,3 +25,24 @@ static inline struct text word_without_offset(struct text symbol)
     return rest.size < symbol.size && text_ends_with(rest, "+0x") ? text_first(rest, rest.size - 3)
                                                                   : symbol;
 }
+
+// An id of one or two 64-bit words, high first, with or without its leading zeroes. The words stay
+// as they are unless the text is one.
+static inline bool word_parse_hex_id(struct text digits, uint64_t *words, size_t count)
+{
+    const size_t word_digits = 16;
+    uint64_t read[2] = {0};
+    if (digits.size > count * word_digits) {
+        return false;
+    }
+    for (size_t index = 0; index < digits.size; index++) {
+        int digit = character_hex_value(digits.start[index]);
+        if (digit < 0) {
+            return false;
+        }
+        uint64_t *word = &read[count - 1 - (digits.size - 1 - index) / word_digits];
+        *word = *word << 4 | (uint64_t)digit;
+    }
+    memcpy(words, read, count * sizeof *words);
+    return true;
+}

@@ -77,8 +77,7 @@ uint32_t dictionary_add_frame(struct dictionary *dictionary, const struct frame 
 
 const struct frame *dictionary_frame(const struct dictionary *dictionary, uint32_t id)
 {
-    size_t size = 0;
-    return intern_bytes(&dictionary->frames, id, &size);
+    return intern_item(&dictionary->frames, id);
 }
 
 const char *dictionary_function(const struct dictionary *dictionary, uint32_t frame)

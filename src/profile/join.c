@@ -163,9 +163,7 @@ static uint32_t *join_threads(struct timeline *into, const struct timeline *from
 
 static void join_stretches(interval_list *into, const interval_list *from)
 {
-    ARRAY_EACH (stretch, *from) {
-        ARRAY_PUSH(*into, *stretch);
-    }
+    ARRAY_APPEND(*into, from->items, from->count);
     ARRAY_SORT_BY_TIME(*into);
     for (size_t index = 1; index < into->count; index++) {
         struct interval *stretch = &into->items[index];
@@ -187,12 +185,8 @@ static void join_timelines(struct timeline *into, struct timeline *from)
         event->other = event->other == NO_ID ? NO_ID : indexes[event->other];
         ARRAY_PUSH(into->events, *event);
     }
-    ARRAY_EACH (loss, from->losses) {
-        ARRAY_PUSH(into->losses, *loss);
-    }
-    ARRAY_EACH (reading, from->readings) {
-        ARRAY_PUSH(into->readings, *reading);
-    }
+    ARRAY_APPEND(into->losses, from->losses.items, from->losses.count);
+    ARRAY_APPEND(into->readings, from->readings.items, from->readings.count);
     ARRAY_SORT_BY_TIME(into->readings);
     ARRAY_SORT_BY_TIME(into->samples);
     ARRAY_SORT_BY_TIME(into->events);

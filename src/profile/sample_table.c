@@ -237,8 +237,7 @@ const struct label *sample_table_labels(const struct sample_table *table, uint32
 
 const struct span_link *sample_table_link(const struct sample_table *table, uint32_t id)
 {
-    size_t size = 0;
-    return intern_bytes(&table->links, id, &size);
+    return intern_item(&table->links, id);
 }
 
 const struct label *sample_table_find_label(const struct sample_table *table, uint32_t id,

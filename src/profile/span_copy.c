@@ -7,6 +7,7 @@ static uint32_t string_copy(struct profile *profile, const struct profile *other
 
 void spans_copy(struct profile *profile, const struct profile *other, struct interval range)
 {
+    struct intern_table known = {0};
     // Each resource's index in the profile plus one, or 0.
     uint32_t *places = NEW(uint32_t, other->spans.resources.count);
     ARRAY_EACH (span, other->spans.spans) {
@@ -18,8 +19,7 @@ void spans_copy(struct profile *profile, const struct profile *other, struct int
             resource.service = string_copy(profile, other, resource.service);
             resource.host = string_copy(profile, other, resource.host);
             resource.instance = string_copy(profile, other, resource.instance);
-            ARRAY_PUSH(profile->spans.resources, resource);
-            places[span->resource] = (uint32_t)profile->spans.resources.count;
+            places[span->resource] = span_set_add_resource(&profile->spans, &known, &resource) + 1;
         }
         struct span copy = *span;
         copy.name = string_copy(profile, other, span->name);
@@ -27,4 +27,5 @@ void spans_copy(struct profile *profile, const struct profile *other, struct int
         ARRAY_PUSH(profile->spans.spans, copy);
     }
     free(places);
+    intern_free(&known);
 }

@@ -1,13 +1,7 @@
-// A profiler labels a sample with the span that is current, which is often a child of the
-// request's.
+// A profiler labels a sample with the current span, which is often a child of the request's.
 #include "profile/profile.h"
 
 #define ANCESTOR_LIMIT 256
-
-static bool is_request(const struct span *span)
-{
-    return span->kind == SPAN_SERVER || span->kind == SPAN_CONSUMER;
-}
 
 void profile_lift_span_labels(struct profile *profile)
 {
@@ -24,14 +18,14 @@ void profile_lift_span_labels(struct profile *profile)
     const struct span **spans = NEW(const struct span *, profile->spans.spans.count);
     ARRAY_EACH (span, profile->spans.spans) {
         const struct span **known = &spans[intern_add(&ids, &span->id, sizeof span->id)];
-        *known = *known == NULL || is_request(span) ? span : *known;
+        *known = *known == NULL || span_is_request(span) ? span : *known;
     }
     ARRAY_EACH (timeline, profile->timelines) {
         ARRAY_EACH (sample, timeline->samples) {
             uint64_t id = sample->span_id;
             for (int step = 0; step < ANCESTOR_LIMIT && id != 0; step++) {
                 uint32_t index = intern_find(&ids, &id, sizeof id);
-                if (index != NO_ID && is_request(spans[index])) {
+                if (index != NO_ID && span_is_request(spans[index])) {
                     sample->span_id = id;
                     break;
                 }

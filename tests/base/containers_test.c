@@ -1,3 +1,4 @@
+#include "base/bytes.h"
 #include "base/error.h"
 #include "base/intern.h"
 #include "base/sort.h"
@@ -55,6 +56,25 @@ static void sorting_by_time_keeps_ties_in_order(void **state)
     }
 }
 
+static int compare_characters(const void *left, const void *right)
+{
+    return ORDER(*(const char *)left, *(const char *)right);
+}
+
+static void sorting_may_keep_one_of_each(void **state)
+{
+    (void)state;
+    byte_list letters = {0};
+    ARRAY_SORT_DISTINCT(letters, compare_characters);
+    assert_int_equal(letters.count, 0);
+    bytes_append_text(&letters, text_of("abraca"));
+    bytes_append(&letters, NULL, 0);
+    bytes_append_text(&letters, text_of("dabra"));
+    ARRAY_SORT_DISTINCT(letters, compare_characters);
+    assert_true(text_equals(bytes_text(letters), "abcdr"));
+    ARRAY_FREE(letters);
+}
+
 static void an_error_may_quote_itself(void **state)
 {
     (void)state;
@@ -82,6 +102,7 @@ int main(void)
         cmocka_unit_test(an_array_may_push_its_own_items),
         cmocka_unit_test(interned_bytes_keep_their_id_and_place),
         cmocka_unit_test(sorting_by_time_keeps_ties_in_order),
+        cmocka_unit_test(sorting_may_keep_one_of_each),
         cmocka_unit_test(an_error_may_quote_itself),
         cmocka_unit_test(a_note_is_kept_once),
     };

@@ -8,13 +8,6 @@
 
 #define MIB ((size_t)1 << 20)
 
-static void append_plain(byte_list *file, struct text text)
-{
-    ARRAY_RESERVE(*file, file->count + text.size);
-    memcpy(file->items + file->count, text.start, text.size);
-    file->count += text.size;
-}
-
 static void append_gzip(byte_list *file, struct text text)
 {
     z_stream stream = {.next_in = (Bytef *)text.start, .avail_in = text.size};
@@ -34,7 +27,8 @@ static void append_zstd(byte_list *file, struct text text)
     file->count += ZSTD_compress(file->items + file->count, room, text.start, text.size, 1);
 }
 
-static void (*const PACKERS[])(byte_list *, struct text) = {append_gzip, append_zstd, append_plain};
+static void (*const PACKERS[])(byte_list *, struct text) = {append_gzip, append_zstd,
+                                                            bytes_append_text};
 #define COMPRESSOR_COUNT 2
 
 // Passes everything, and returns how many bytes that was. `error` stays empty on success.
@@ -67,7 +61,7 @@ static void lines_cross_buffers_and_members(void **state)
     for (int number = 1; number <= line_count; number++) {
         char line[16];
         snprintf(line, sizeof line, number < line_count ? "%d\n" : "%d", number);
-        append_plain(&text, text_of(line));
+        bytes_append_text(&text, text_of(line));
     }
     struct text whole = {text.items, text.count};
     for (size_t packer = 0; packer < COUNT_OF(PACKERS); packer++) {
@@ -108,7 +102,7 @@ static void every_cut_of_a_packed_file_is_refused(void **state)
             drain(packed.items, size, &error);
             assert_contains(error.cause, "cut off");
         }
-        append_plain(&packed, text_of("trailing text"));
+        bytes_append_text(&packed, text_of("trailing text"));
         drain(packed.items, packed.count, &error);
         assert_contains(error.cause, "damaged");
         ARRAY_FREE(packed);
@@ -124,7 +118,7 @@ static void a_bomb_is_stopped_near_its_start(void **state)
         byte_list bomb = {0};
         PACKERS[packer](&member, (struct text){zeroes, MIB});
         for (int copy = 0; copy < 2000; copy++) {
-            append_plain(&bomb, (struct text){member.items, member.count});
+            bytes_append_text(&bomb, (struct text){member.items, member.count});
         }
         struct error error;
         assert_true(drain(bomb.items, bomb.count, &error) < MIB * 2 * UNPACK_ALLOWANCE_MIB);

@@ -27,11 +27,19 @@ static void held_free(struct held held)
     profile_free(held.profile);
 }
 
+// Appends the table as a whole file.
+static void encode_onto(struct held held, byte_list *bytes)
+{
+    struct batch batch = {.dictionary = held.table->dictionary, .level = 6, .bytes = *bytes};
+    struct error error;
+    assert_true(batch_add_table(&batch, held.table, false, true, &error));
+    *bytes = batch.bytes;
+}
+
 static byte_list encode(struct held held)
 {
     byte_list bytes = {0};
-    struct error error;
-    assert_true(corecast_encode_table(held.table, &bytes, &error));
+    encode_onto(held, &bytes);
     return bytes;
 }
 
@@ -139,8 +147,7 @@ static void tables_may_follow_each_other(void **state)
     (void)state;
     struct held held = held_generate(2, 50);
     byte_list bytes = encode(held);
-    struct error error;
-    assert_true(corecast_encode_table(held.table, &bytes, &error));
+    encode_onto(held, &bytes);
     struct held back = reread(bytes);
     assert_int_equal(back.table->source_count, 2);
     assert_int_equal(back.table->rows.count, 100);

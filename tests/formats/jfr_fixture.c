@@ -16,13 +16,6 @@ static const char COMMON_TYPES[] =
     "jdk.ExecutionSample startTime:long sampledThread:*java.lang.Thread "
     "stackTrace:*jdk.types.StackTrace state:*jdk.types.ThreadState\n";
 
-static void put_bytes(byte_list *out, const char *bytes, size_t size)
-{
-    for (size_t index = 0; index < size; index++) {
-        ARRAY_PUSH(*out, bytes[index]);
-    }
-}
-
 static void put_integer(byte_list *out, uint64_t value)
 {
     for (int count = 0; count < 8 && value >= 0x80; count++) {
@@ -43,7 +36,7 @@ static void put_string(byte_list *out, const char *string)
 {
     put_integer(out, 3);
     put_integer(out, strlen(string));
-    put_bytes(out, string, strlen(string));
+    bytes_append(out, string, strlen(string));
 }
 
 static void put_values(byte_list *out, const char *layout, va_list values)
@@ -53,7 +46,7 @@ static void put_values(byte_list *out, const char *layout, va_list values)
             put_string(out, va_arg(values, const char *));
         } else if (*layout == 'r') {
             struct text raw = va_arg(values, struct text);
-            put_bytes(out, raw.start, raw.size);
+            bytes_append(out, raw.start, raw.size);
         } else if (*layout == 'N') {
             put_integer(out, va_arg(values, uint64_t));
         } else {
@@ -70,7 +63,7 @@ static void put_event(struct jfr_writer *writer, int type, byte_list *body)
         ARRAY_PUSH(writer->chunk, (char)((size >> shift & 0x7f) | (shift < 21 ? 0x80 : 0)));
     }
     put_integer(&writer->chunk, type);
-    put_bytes(&writer->chunk, body->items, body->count);
+    bytes_append(&writer->chunk, body->items, body->count);
     ARRAY_FREE(*body);
 }
 
@@ -198,7 +191,7 @@ static void put_metadata(struct jfr_writer *writer, const char *types)
     for (uint32_t id = 0; id < tree.words.entries.count; id++) {
         put_string(&body, intern_text(&tree.words, id));
     }
-    put_bytes(&body, tree.bytes.items, tree.bytes.count);
+    bytes_append(&body, tree.bytes.items, tree.bytes.count);
     put_event(writer, 0, &body);
     ARRAY_FREE(tree.bytes);
     intern_free(&tree.type_names);
@@ -227,7 +220,7 @@ struct text write_chunk(struct jfr_writer *writer, const char *types)
         put_fixed(&writer->file, header[index], 8);
     }
     put_fixed(&writer->file, writer->is_unfinished ? 0x02000001 : 1, 4);
-    put_bytes(&writer->file, writer->chunk.items, writer->chunk.count);
+    bytes_append(&writer->file, writer->chunk.items, writer->chunk.count);
     writer->chunk.count = 0;
     writer->last_checkpoint = 0;
     return (struct text){writer->file.items, writer->file.count};

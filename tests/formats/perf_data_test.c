@@ -8,18 +8,11 @@
 #define SAMPLE_TYPE (PERF_SAMPLE_IP | PERF_SAMPLE_TID | PERF_SAMPLE_TIME | PERF_SAMPLE_CALLCHAIN)
 #define IDS(pid, tid) ((uint64_t)(tid) << 32 | (pid))
 
-static void add_bytes(byte_list *file, const void *bytes, size_t size)
-{
-    ARRAY_RESERVE(*file, file->count + size);
-    memcpy(file->items + file->count, bytes, size);
-    file->count += size;
-}
-
 static void add_record(byte_list *file, uint32_t type, uint16_t misc, const void *body, size_t size)
 {
     struct perf_event_header header = {type, misc, (uint16_t)(sizeof header + size)};
-    add_bytes(file, &header, sizeof header);
-    add_bytes(file, body, size);
+    bytes_append(file, &header, sizeof header);
+    bytes_append(file, body, size);
 }
 
 #define ADD_WORDS(file, type, ...)                                                                 \
@@ -51,7 +44,7 @@ static byte_list start_pipe(void)
 {
     byte_list file = {0};
     struct perf_event_attr event = clock_event();
-    add_bytes(&file, (uint64_t[]){0x32454c4946524550, 16}, 16);
+    bytes_append(&file, (uint64_t[]){0x32454c4946524550, 16}, 16);
     add_record(&file, RECORD_ATTRIBUTES, 0, &event, event.size);
     return file;
 }
@@ -94,12 +87,12 @@ static byte_list make_file(void)
         0x32454c4946524550, 104, 80, 104, 80, 184, records.count, 0, 0, 1 << 3, 0, 0, 0,
     };
     byte_list file = {0};
-    add_bytes(&file, header, sizeof header);
-    add_bytes(&file, &event, event.size);
-    add_bytes(&file, (uint64_t[]){0, 0}, 16);
-    add_bytes(&file, records.items, records.count);
-    add_bytes(&file, (uint64_t[]){file.count + 16, 12}, 16);
-    add_bytes(&file, "\x08\0\0\0web-1\0\0", 12);
+    bytes_append(&file, header, sizeof header);
+    bytes_append(&file, &event, event.size);
+    bytes_append(&file, (uint64_t[]){0, 0}, 16);
+    bytes_append(&file, records.items, records.count);
+    bytes_append(&file, (uint64_t[]){file.count + 16, 12}, 16);
+    bytes_append(&file, "\x08\0\0\0web-1\0\0", 12);
     ARRAY_FREE(records);
     return file;
 }
@@ -116,14 +109,9 @@ static void add_packed(byte_list *file, struct text bytes, size_t piece)
     free(packed);
 }
 
-static struct text text_in(byte_list file)
-{
-    return (struct text){file.items, file.count};
-}
-
 static void assert_story(byte_list file)
 {
-    struct collected *collected = collect(text_in(file));
+    struct collected *collected = collect(bytes_text(file));
     const struct dictionary *dictionary = &collected->profile->dictionary;
     const char *const modules[] = {"/old", "/old", "/new", "/old"};
     assert_int_equal(collected->samples.count, COUNT_OF(modules));
@@ -155,14 +143,14 @@ static void records_take_effect_in_time_order_in_every_layout(void **state)
     byte_list records = {0};
     add_story(&records);
     byte_list packed = start_pipe();
-    add_packed(&packed, text_in(records), 24);
+    add_packed(&packed, bytes_text(records), 24);
     assert_story(packed);
     ARRAY_FREE(records);
 }
 
 static void assert_file_refused(byte_list file, const char *cause)
 {
-    assert_refused(text_in(file), cause);
+    assert_refused(bytes_text(file), cause);
     ARRAY_FREE(file);
 }
 
@@ -180,10 +168,10 @@ static void each_fault_is_named_with_its_place(void **state)
     ADD_WORDS(&file, PERF_RECORD_SAMPLE, 1, IDS(7, 7), SECOND, UINT64_MAX / 8 + 2, 1);
     assert_file_refused(file, "byte 88: a record is shorter than its fields");
     file = start_pipe();
-    add_bytes(&file, (uint64_t[]){PERF_RECORD_SAMPLE}, 8);
+    bytes_append(&file, (uint64_t[]){PERF_RECORD_SAMPLE}, 8);
     assert_file_refused(file, "byte 88: a record is smaller than its header");
     file = start_pipe();
-    add_bytes(&file, "PERFILE2", 8);
+    bytes_append(&file, "PERFILE2", 8);
     assert_file_refused(file, "a second recording");
 }
 
@@ -196,7 +184,7 @@ static void a_bomb_is_refused(void **state)
         add_record(&records, PERF_RECORD_THROTTLE, 0, zeroes, 60000);
     }
     byte_list file = start_pipe();
-    add_packed(&file, text_in(records), 60000);
+    add_packed(&file, bytes_text(records), 60000);
     assert_file_refused(file, "unpacks past the limit");
     ARRAY_FREE(records);
     free(zeroes);
@@ -208,9 +196,9 @@ static void damage_gives_an_error_or_a_model(void **state)
     byte_list file = make_file();
     struct error error;
     for (size_t size = 0; size < file.count; size++) {
-        assert_null(try_read(text_first(text_in(file), size), &error));
+        assert_null(try_read(text_first(bytes_text(file), size), &error));
     }
-    assert_survives_damage(text_in(file));
+    assert_survives_damage(bytes_text(file));
     ARRAY_FREE(file);
 }
 

@@ -3,7 +3,7 @@
 #include <time.h>
 
 #include "fixture.h"
-#include "formats/perf/script.h"
+#include "formats/perf/script/script.h"
 
 #define SKIPPED 77
 #define ROUNDS 5

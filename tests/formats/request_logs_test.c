@@ -187,7 +187,7 @@ static void ids_leave_paths(void **state)
         {"OPTIONS * HTTP/1.1", "OPTIONS *"},
         {"Check out 2?", "Check out 2?"},
     };
-    endpoint_buffer buffer = {0};
+    byte_list buffer = {0};
     for (size_t index = 0; index < COUNT_OF(cases); index++) {
         struct text name = endpoint_name(&buffer, text_of("GET"), text_of(cases[index][0]));
         assert_true(text_equals(name, cases[index][1]));

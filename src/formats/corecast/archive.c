@@ -222,6 +222,6 @@ bool archive_finish(struct archive *archive, struct text *bytes, struct error *e
         return refuse(&fault, error);
     }
     bytes_append(&first->bytes, second->bytes.items, second->bytes.count);
-    *bytes = (struct text){first->bytes.items, first->bytes.count};
+    *bytes = bytes_text(first->bytes);
     return true;
 }

@@ -2,13 +2,6 @@
 
 #include "base/sort.h"
 
-// The rows of a table as an array that ARRAY_EACH can walk.
-#define TYPED_ROWS(type, name, rows)                                                               \
-    struct {                                                                                       \
-        const type *items;                                                                         \
-        size_t count;                                                                              \
-    }(name) = {(rows).items, (rows).count}
-
 static uint32_t add_instance(struct assembly *assembly, const struct instance_row *instance)
 {
     // Times on the epoch and times off it can't be one timeline, whatever the file says.
@@ -59,51 +52,35 @@ static void add_timeline(struct assembly *assembly, const struct rows *tables)
     for (size_t row = 0; row < tables[TABLE_THREADS].count; row++) {
         places[row] = add_thread(assembly, instance, &threads[row]);
     }
-    TYPED_ROWS(struct sample, samples, tables[TABLE_SAMPLES]);
-    ARRAY_EACH (sample, samples) {
-        ARRAY_PUSH(timeline->samples, *sample);
-        ARRAY_LAST(timeline->samples).thread = places[sample->thread];
+    const struct sample *samples = tables[TABLE_SAMPLES].items;
+    for (size_t row = 0; row < tables[TABLE_SAMPLES].count; row++) {
+        ARRAY_PUSH(timeline->samples, samples[row]);
+        ARRAY_LAST(timeline->samples).thread = places[samples[row].thread];
     }
-    TYPED_ROWS(struct scheduler_event, events, tables[TABLE_EVENTS]);
-    ARRAY_EACH (event, events) {
+    const struct scheduler_event *events = tables[TABLE_EVENTS].items;
+    for (size_t row = 0; row < tables[TABLE_EVENTS].count; row++) {
+        const struct scheduler_event *event = &events[row];
         uint32_t other = event->other == NO_ID ? NO_ID : places[event->other];
         ARRAY_PUSH(timeline->events, (struct scheduler_event){event->time, places[event->thread],
                                                               other, event->kind});
     }
-    TYPED_ROWS(struct interval, stretches, tables[TABLE_STRETCHES]);
-    ARRAY_EACH (stretch, stretches) {
-        ARRAY_PUSH(timeline->recorded, *stretch);
-    }
-    TYPED_ROWS(struct loss, losses, tables[TABLE_LOSSES]);
-    ARRAY_EACH (loss, losses) {
-        ARRAY_PUSH(timeline->losses, *loss);
-    }
-    TYPED_ROWS(struct cpu_reading, readings, tables[TABLE_READINGS]);
-    ARRAY_EACH (reading, readings) {
-        ARRAY_PUSH(timeline->readings, *reading);
-    }
+    ARRAY_APPEND(timeline->recorded, tables[TABLE_STRETCHES].items, tables[TABLE_STRETCHES].count);
+    ARRAY_APPEND(timeline->losses, tables[TABLE_LOSSES].items, tables[TABLE_LOSSES].count);
+    ARRAY_APPEND(timeline->readings, tables[TABLE_READINGS].items, tables[TABLE_READINGS].count);
     free(places);
 }
 
 static void add_spans(struct assembly *assembly, const struct rows *tables, struct span_set *spans)
 {
-    for (size_t known = assembly->resources.entries.count; known < spans->resources.count;
-         known++) {
-        intern_add(&assembly->resources, &spans->resources.items[known],
-                   sizeof(struct span_resource));
-    }
     const struct span_resource *resources = tables[TABLE_RESOURCES].items;
     uint32_t *places = NEW(uint32_t, tables[TABLE_RESOURCES].count);
     for (size_t row = 0; row < tables[TABLE_RESOURCES].count; row++) {
-        places[row] = intern_add(&assembly->resources, &resources[row], sizeof *resources);
-        if (places[row] == spans->resources.count) {
-            ARRAY_PUSH(spans->resources, resources[row]);
-        }
+        places[row] = span_set_add_resource(spans, &assembly->resources, &resources[row]);
     }
-    TYPED_ROWS(struct span, added, tables[TABLE_SPANS]);
-    ARRAY_EACH (span, added) {
-        ARRAY_PUSH(spans->spans, *span);
-        ARRAY_LAST(spans->spans).resource = places[span->resource];
+    const struct span *added = tables[TABLE_SPANS].items;
+    for (size_t row = 0; row < tables[TABLE_SPANS].count; row++) {
+        ARRAY_PUSH(spans->spans, added[row]);
+        ARRAY_LAST(spans->spans).resource = places[added[row].resource];
     }
     free(places);
 }

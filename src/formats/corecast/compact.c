@@ -24,9 +24,8 @@ static bool write_merged(struct compactor *compactor, struct error *error)
 {
     struct profile *piece = compactor->piece;
     assembly_finish(&compactor->assembly);
-    ARRAY_EACH (timeline, compactor->assembly.timelines) {
-        ARRAY_PUSH(piece->timelines, *timeline);
-    }
+    ARRAY_APPEND(piece->timelines, compactor->assembly.timelines.items,
+                 compactor->assembly.timelines.count);
     bool success = ledger_append(&compactor->ledger, piece, error);
     piece->timelines.count = 0;
     assembly_free(&compactor->assembly);

@@ -55,8 +55,7 @@ static bool end_recording(struct reader *reader, struct error *error)
     ARRAY_EACH (timeline, reader->assembly.timelines) {
         cover_records(timeline);
         if (success && timeline->recorded.count > 0) {
-            timeline->source =
-                dictionary_add_string(&profile->dictionary, reader->name, strlen(reader->name));
+            timeline->source = dictionary_add_text(&profile->dictionary, reader->name);
             success = profile_add_timeline(profile, timeline, error);
         }
     }

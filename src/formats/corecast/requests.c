@@ -7,7 +7,7 @@ void request_tally_add(struct request_tally *tally, const struct span *spans, si
 {
     for (size_t index = 0; index < count; index++) {
         const struct span *span = &spans[index];
-        if (span->kind == SPAN_SERVER || span->kind == SPAN_CONSUMER) {
+        if (span_is_request(span)) {
             const struct span_resource *resource = &resources[span->resource];
             ARRAY_PUSH(tally->requests, (struct served){span->start, span->id ^ span->trace_id[1],
                                                         resource->service, resource->pid});
@@ -55,9 +55,9 @@ uint64_t request_tally_count(struct request_tally *tally, const struct timeline 
     interval_list watched = {0};
     for (size_t index = 0; index < count; index++) {
         add_processes(&processes, &timelines[index]);
-        for (size_t place = 0;
-             timelines[index].wall_clock && place < timelines[index].recorded.count; place++) {
-            ARRAY_PUSH(watched, timelines[index].recorded.items[place]);
+        const interval_list *recorded = &timelines[index].recorded;
+        if (timelines[index].wall_clock) {
+            ARRAY_APPEND(watched, recorded->items, recorded->count);
         }
     }
     ARRAY_SORT_BY_TIME(watched);

@@ -5,7 +5,7 @@
 // These bounds keep differences and sums from overflowing. The latest time is in the year 2116.
 #define TIME -(INT64_C(1) << 60), (INT64_C(1) << 62)
 #define COUNTER -1, (INT64_C(1) << 62)
-#define PERIOD 0, (3600 * SECOND)
+#define PERIOD 0, HOUR
 #define CPUS 0, (1 << 20)
 #define FLAG 0, 1
 #define SIGNED_32 INT32_MIN, INT32_MAX

@@ -119,8 +119,7 @@ static void add_warnings(struct stream *stream, struct rows rows)
                       CORECAST_WARNING_LIMIT);
             return;
         }
-        uint32_t valid =
-            dictionary_add_string(stream->dictionary, text + offset, strlen(text + offset));
+        uint32_t valid = dictionary_add_text(stream->dictionary, text + offset);
         notes_add(stream->warnings, "%s", dictionary_string(stream->dictionary, valid));
     }
 }

@@ -2,7 +2,6 @@
 
 #include "formats/corecast/samples.h"
 
-#define LEVEL 6
 #define CPU_LIMIT (1 << 20)
 
 // Rows with many types or labels make a segment with fewer rows.
@@ -226,18 +225,6 @@ bool batch_add_table(struct batch *batch, const struct sample_table *table, bool
         source.continues = true;
     } while (success && next < table->rows.count);
     return success;
-}
-
-bool corecast_encode_table(const struct sample_table *table, byte_list *bytes, struct error *error)
-{
-    size_t before = bytes->count;
-    struct batch batch = {table->dictionary, LEVEL, 0, *bytes};
-    struct error fault;
-    bool success = batch_add_table(&batch, table, false, true, &fault);
-    *bytes = batch.bytes;
-    bytes->count = success ? bytes->count : before;
-    return success || error_set(error, "Split the profile into smaller ones.",
-                                "the samples can't be stored: %s", fault.cause);
 }
 
 bool corecast_stream_bytes(struct text bytes, const char *name, struct dictionary *dictionary,

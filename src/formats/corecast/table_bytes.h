@@ -3,10 +3,8 @@
 
 #include "formats/corecast/batch.h"
 
-// Appends the table to `bytes` as one source. They make a whole file, alone or after any others.
-bool corecast_encode_table(const struct sample_table *table, byte_list *bytes, struct error *error);
-
-// Hands the samples of any such bytes to a sink that shares the dictionary. `name` is for messages.
+// Hands the samples of any .corecast bytes to a sink that shares the dictionary. `name` is for
+// messages.
 bool corecast_stream_bytes(struct text bytes, const char *name, struct dictionary *dictionary,
                            const struct sample_sink *sink, note_list *warnings,
                            struct error *error);

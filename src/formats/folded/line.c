@@ -116,10 +116,8 @@ bool folded_detect(struct text head)
     }
     struct tally tally = {0};
     while (head.size > 0) {
-        size_t length = text_find(head, "\n");
-        bool may_be_cut = length == head.size;
-        struct text text = text_trim(text_first(head, length));
-        head = text_after(head, MINIMUM(length + 1, head.size));
+        bool may_be_cut = !text_contains(head, "\n");
+        struct text text = text_trim(text_take_part(&head, "\n"));
         struct folded_line line;
         if (text.size == 0 || text.start[0] == '#') {
             continue;

@@ -72,7 +72,7 @@ static uint32_t find_frame(struct reader *reader, struct text name)
     struct dictionary *dictionary = reader->stream->dictionary;
     name = word_without_offset(name);
     name = name.size > 0 ? name : text_of(UNKNOWN_FUNCTION);
-    uint32_t string = dictionary_add_string(dictionary, name.start, name.size);
+    uint32_t string = dictionary_add_view(dictionary, name);
     while (reader->frame_of_string.count <= string) {
         ARRAY_PUSH(reader->frame_of_string, 0);
     }
@@ -92,9 +92,7 @@ static uint32_t find_stack(struct reader *reader, struct text text)
         if (leaf == reader->frames.items) {
             return NO_ID;
         }
-        size_t length = text_find(text, ";");
-        *--leaf = find_frame(reader, text_first(text, length));
-        text = text_after(text, MINIMUM(length + 1, text.size));
+        *--leaf = find_frame(reader, text_take_part(&text, ";"));
     }
     return dictionary_add_stack(reader->stream->dictionary, leaf, end - leaf);
 }
@@ -134,7 +132,7 @@ static bool read_line(struct reader *reader, const struct line *line, struct err
 {
     struct text text = text_trim(line->text);
     // Files that were joined each bring their byte-order mark.
-    text_take(&text, "\xef\xbb\xbf");
+    text_take(&text, BYTE_ORDER_MARK);
     if (text.size == 0) {
         return true;
     }
@@ -153,7 +151,7 @@ static bool read_line(struct reader *reader, const struct line *line, struct err
     } else if (folded_parse_line(text, &parsed)) {
         return add_line(reader, &parsed, line, error);
     } else if (!line->terminated && text_contains(text, ";")) {
-        return error_set(error, "Copy the file again, or wait until its writer has finished.",
+        return error_set(error, INPUT_CUT_REMEDY,
                          "%s:%" PRIu64 ": the file is cut off in the middle of a stack",
                          reader->name, line->number);
     } else {

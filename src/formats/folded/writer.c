@@ -2,6 +2,7 @@
 // that would break its line is changed.
 #include <inttypes.h>
 
+#include "base/bytes.h"
 #include "base/text.h"
 #include "formats/writer.h"
 
@@ -12,7 +13,7 @@ struct folded_stack {
 
 struct folder {
     const struct dictionary *dictionary;
-    ARRAY(char) line;
+    byte_list line;
     struct intern_table texts;
     ARRAY(struct folded_stack) stacks;
     struct intern_table changed; // names
@@ -22,7 +23,7 @@ struct folder {
 static void add_name(struct folder *folder, const char *name, bool is_root, bool is_leaf)
 {
     struct text text = text_of(name[0] != '\0' ? name : UNKNOWN_FUNCTION);
-    bool changed = is_root && (text.start[0] == '#' || text_starts_with(text, "\xef\xbb\xbf"));
+    bool changed = is_root && (text.start[0] == '#' || text_starts_with(text, BYTE_ORDER_MARK));
     if (changed) {
         ARRAY_PUSH(folder->line, '_');
     }

@@ -15,7 +15,7 @@ static int64_t parse_period(struct text text)
         const char *name;
         int64_t length;
     } UNITS[] = {{"ns", 1},     {"us", MICROSECOND}, {"ms", MILLISECOND},
-                 {"s", SECOND}, {"m", 60 * SECOND},  {"h", 3600 * SECOND}};
+                 {"s", SECOND}, {"m", MINUTE},       {"h", HOUR}};
     uint64_t number = 0;
     int64_t period = 0;
     text = text_trim(text);
@@ -57,7 +57,7 @@ static void read_profiler_setting(struct jfr_profiler *profiler, struct dictiona
     } else if (text_equals(name, "event")) {
         profiler->is_known = true;
         profiler->trigger = parse_trigger(value);
-        profiler->event = dictionary_add_string(dictionary, value.start, value.size);
+        profiler->event = dictionary_add_view(dictionary, value);
     } else if (owner == JFR_EXECUTION_SAMPLE && text_equals(name, "interval")) {
         profiler->interval = parse_number(value);
     } else if (owner == JFR_EXECUTION_SAMPLE && text_equals(name, "wall")) {

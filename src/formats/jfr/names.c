@@ -45,12 +45,12 @@ static inline struct made look_up(struct jfr_names *names, const struct jfr_reco
 
 static uint32_t keep_text(struct jfr_names *names, struct text text)
 {
-    return dictionary_add_string(names->dictionary, text.start, text.size);
+    return dictionary_add_view(names->dictionary, text);
 }
 
 static uint32_t keep_buffer(struct jfr_names *names)
 {
-    return keep_text(names, (struct text){names->text.items, names->text.count});
+    return keep_text(names, bytes_text(names->text));
 }
 
 static struct made make_string(struct jfr_names *names, const struct jfr_record *record,
@@ -103,7 +103,7 @@ static struct made make_class(struct jfr_names *names, const struct jfr_record *
     for (; dimensions > 0; dimensions--) {
         bytes_append_text(&written, text_of("[]"));
     }
-    uint32_t id = keep_text(names, (struct text){written.items, written.count});
+    uint32_t id = keep_text(names, bytes_text(written));
     ARRAY_FREE(written);
     return (struct made){id, 0};
 }

@@ -108,7 +108,8 @@ double jfr_real(const struct jfr_record *record, enum jfr_role role)
     return real;
 }
 
-bool jfr_revisit(struct jfr_chunk *chunk, size_t offset, size_t size)
+// Counts bytes that are read or copied once more. False, with the chunk failed, past the limit.
+static bool revisit(struct jfr_chunk *chunk, size_t offset, size_t size)
 {
     chunk->bytes_revisited += size;
     if (chunk->bytes_revisited > (uint64_t)chunk->bytes.size * JFR_REVISIT_LIMIT) {
@@ -146,7 +147,7 @@ bool jfr_follow(struct jfr_chunk *chunk, const struct jfr_record *record, enum j
     }
     struct cursor cursor = jfr_cursor_at(chunk, offset);
     jfr_read_record(chunk, record->type->roles[role]->type, &cursor, target);
-    return jfr_revisit(chunk, offset, jfr_offset(chunk, &cursor) - offset);
+    return revisit(chunk, offset, jfr_offset(chunk, &cursor) - offset);
 }
 
 static void add_string(struct jfr_chunk *chunk, const struct jfr_type *type, size_t offset,
@@ -156,7 +157,7 @@ static void add_string(struct jfr_chunk *chunk, const struct jfr_type *type, siz
         struct cursor cursor = jfr_cursor_at(chunk, offset);
         uint64_t key = 0;
         if (!jfr_read_string(&cursor, buffer, &key)) {
-            jfr_revisit(chunk, offset, jfr_offset(chunk, &cursor) - offset);
+            revisit(chunk, offset, jfr_offset(chunk, &cursor) - offset);
             return;
         }
         const struct jfr_constant *constant = jfr_find_constant(chunk, type, key);
@@ -192,8 +193,7 @@ void jfr_add_text(struct jfr_chunk *chunk, const struct jfr_record *record, enum
 struct text jfr_text(struct jfr_chunk *chunk, const struct jfr_record *record, enum jfr_role role,
                      byte_list *buffer)
 {
-    ARRAY_RESERVE(*buffer, 1);
     buffer->count = 0;
     jfr_add_text(chunk, record, role, buffer);
-    return (struct text){buffer->items, buffer->count};
+    return bytes_text(*buffer);
 }

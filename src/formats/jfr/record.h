@@ -53,6 +53,3 @@ void jfr_add_text(struct jfr_chunk *chunk, const struct jfr_record *record, enum
 // The same, in place of what `buffer` had.
 struct text jfr_text(struct jfr_chunk *chunk, const struct jfr_record *record, enum jfr_role role,
                      byte_list *buffer);
-
-// Counts bytes that are read or copied once more. False, with the chunk failed, past the limit.
-bool jfr_revisit(struct jfr_chunk *chunk, size_t offset, size_t size);

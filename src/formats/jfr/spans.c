@@ -7,34 +7,22 @@
 
 struct reader {
     struct span_set *set;
+    struct intern_table resources;
     struct jfr_facts facts;
     struct jfr_names names;
 };
 
-// The index of the present process among the resources.
-static uint32_t find_resource(struct reader *reader)
-{
-    struct span_set *set = reader->set;
-    struct span_resource resource = {.pid = (int32_t)reader->facts.pid};
-    ARRAY_EACH (known, set->resources) {
-        if (memcmp(known, &resource, sizeof resource) == 0) {
-            return (uint32_t)(known - set->resources.items);
-        }
-    }
-    ARRAY_PUSH(set->resources, resource);
-    return (uint32_t)set->resources.count - 1;
-}
-
 // The events have no ids. One made from their content lets a file that is given twice count once.
-static void add_span(struct reader *reader, const struct jfr_record *event, uint32_t resource)
+static void add_span(struct reader *reader, const struct jfr_record *event)
 {
+    struct span_resource process = {.pid = (int32_t)reader->facts.pid};
     struct jfr_chunk *chunk = reader->names.chunk;
     uint32_t tag = jfr_string_of(&reader->names, event, ROLE_SPAN_NAME);
     struct span span = {
         .start = jfr_time(chunk, event),
         .thread_id = jfr_thread_of(&reader->names, event).tid,
         .name = tag != 0 ? tag : dictionary_add_text(reader->names.dictionary, "(untagged)"),
-        .resource = resource,
+        .resource = span_set_add_resource(reader->set, &reader->resources, &process),
         .kind = SPAN_SERVER,
     };
     span.end = span.start + jfr_duration(chunk, event, ROLE_DURATION);
@@ -51,10 +39,10 @@ static bool read_chunk(void *context, struct jfr_chunk *chunk, struct error *err
     struct reader *reader = context;
     jfr_names_begin(&reader->names, chunk);
     jfr_facts_read(&reader->facts, &reader->names);
-    uint32_t resource = chunk->event_counts[JFR_SPAN] > 0 ? find_resource(reader) : 0;
+
     struct jfr_record event;
     for (size_t position = 0; jfr_next_event(chunk, &position, JFR_SPAN, JFR_SPAN, &event);) {
-        add_span(reader, &event, resource);
+        add_span(reader, &event);
     }
     return true;
 }
@@ -93,6 +81,7 @@ bool jfr_read_spans(struct profile *profile, struct input *input, struct error *
     struct reader reader = {.set = set, .names.dictionary = &profile->dictionary};
     size_t first = set->spans.count;
     bool success = jfr_read_file(input, &profile->warnings, read_chunk, &reader, error);
+    intern_free(&reader.resources);
     jfr_names_free(&reader.names);
     jfr_facts_free(&reader.facts);
     if (!success) {

@@ -8,6 +8,12 @@
 #define SIZE_LIMIT ((size_t)JSON_SIZE_LIMIT_MIB << 20)
 #define SPLIT_REMEDY "Write it as JSON Lines, with a smaller document on each line."
 
+struct reader {
+    struct json_stream *stream;
+    struct node_parser *parser;
+    uint64_t lines_passed;
+};
+
 static void scan_more(struct json_scan *state, struct text bytes)
 {
     struct json_scan scan = *state;
@@ -48,14 +54,14 @@ static bool check_limits(const struct json_stream *stream, const struct json_sca
 }
 
 // Passes the blanks between documents, and the byte-order marks of files that were joined.
-static bool skip_to_document(struct json_stream *stream, struct text *bytes, struct error *error)
+static bool skip_to_document(struct reader *reader, struct text *bytes)
 {
-    const char *mark = "\xef\xbb\xbf";
-    while (input_peek(stream->input, strlen(mark), bytes, error)) {
-        if (text_starts_with(*bytes, mark)) {
-            input_skip(stream->input, strlen(mark));
+    const struct json_stream *stream = reader->stream;
+    while (input_peek(stream->input, strlen(BYTE_ORDER_MARK), bytes, stream->error)) {
+        if (text_starts_with(*bytes, BYTE_ORDER_MARK)) {
+            input_skip(stream->input, strlen(BYTE_ORDER_MARK));
         } else if (bytes->size > 0 && character_is_blank(bytes->start[0])) {
-            stream->lines_passed += bytes->start[0] == '\n';
+            reader->lines_passed += bytes->start[0] == '\n';
             input_skip(stream->input, 1);
         } else {
             return true;
@@ -64,18 +70,21 @@ static bool skip_to_document(struct json_stream *stream, struct text *bytes, str
     return false;
 }
 
-bool json_stream_read(struct json_stream *stream, struct node *document, struct error *error)
+// Gives an absent node at the end.
+static bool read_document(struct reader *reader, struct node *document)
 {
+    struct json_stream *stream = reader->stream;
+    struct error *error = stream->error;
     const char *name = input_name(stream->input);
     struct text bytes;
     *document = (struct node){0};
-    if (!skip_to_document(stream, &bytes, error)) {
+    if (!skip_to_document(reader, &bytes)) {
         return false;
     }
     if (bytes.size == 0) {
         return true;
     }
-    stream->document_line = stream->lines_passed + 1;
+    stream->document_line = reader->lines_passed + 1;
     if (bytes.start[0] != '{' && bytes.start[0] != '[') {
         return error_set(error, "Remove what isn't JSON from the file.",
                          "%s:%" PRIu64 ": expected the start of a JSON document", name,
@@ -91,14 +100,11 @@ bool json_stream_read(struct json_stream *stream, struct node *document, struct 
         }
     }
 
-    if (stream->parser == NULL) {
-        stream->parser = node_parser_new();
-    }
     size_t size = MINIMUM(scan.size, bytes.size);
-    const char *reason = node_parse(stream->parser, bytes.start, size, document);
+    const char *reason = node_parse(reader->parser, bytes.start, size, document);
     if (reason == NULL) {
         input_skip(stream->input, scan.size);
-        stream->lines_passed += scan.lines;
+        reader->lines_passed += scan.lines;
         return true;
     }
 
@@ -110,10 +116,10 @@ bool json_stream_read(struct json_stream *stream, struct node *document, struct 
         return error_set(error, JSON_MEND_REMEDY, "%s:%" PRIu64 ": %s", name, stream->document_line,
                          reason);
     }
-    uint64_t line = stream->lines_passed + MAXIMUM(fault.line, 1);
+    uint64_t line = reader->lines_passed + MAXIMUM(fault.line, 1);
     // jansson stops short of the end when the file stops within a character of several bytes.
     if (!scan.ended && (size_t)fault.position + 4 > bytes.size) {
-        return error_set(error, "Copy the file again, or wait until its writer has finished.",
+        return error_set(error, INPUT_CUT_REMEDY,
                          "%s:%" PRIu64 ":%d: the file is cut off in the middle of a JSON document",
                          name, line, fault.column);
     }
@@ -121,7 +127,21 @@ bool json_stream_read(struct json_stream *stream, struct node *document, struct 
                      line, fault.column, fault.text);
 }
 
-void json_stream_free(struct json_stream *stream)
+bool json_stream_each(struct json_stream *stream, bool (*take)(void *context, struct node item),
+                      void *context)
 {
-    node_parser_free(stream->parser);
+    struct reader reader = {.stream = stream, .parser = node_parser_new()};
+    struct node document;
+    bool success = read_document(&reader, &document);
+    while (success && document.type != NODE_ABSENT) {
+        stream->counted = 0;
+        success = document.type == NODE_ARRAY || take(context, document);
+        struct node_list items = node_items(&document);
+        for (struct node item; success && node_list_take(&items, &item);) {
+            success = take(context, item);
+        }
+        success = success && read_document(&reader, &document);
+    }
+    node_parser_free(reader.parser);
+    return success;
 }

@@ -10,14 +10,15 @@
 // Counts "{", "[" and ",". It is what bounds the tree, as three bytes of text can take 250.
 #define JSON_VALUE_LIMIT 4000000
 
-// Start with `input` set, and the rest zero.
+// Start with `input` and `error` set, and the rest zero.
 struct json_stream {
     struct input *input;
-    struct node_parser *parser;
-    uint64_t lines_passed;
-    uint64_t document_line; // where the latest document starts, from 1
+    struct error *error;
+    uint64_t document_line; // where the present document starts, from 1
+    size_t counted;         // the caller's, to number what it finds. Each document starts it at 0
 };
 
-// Gives the next object or array, which lives until the next call, or an absent node at the end.
-bool json_stream_read(struct json_stream *stream, struct node *document, struct error *error);
-void json_stream_free(struct json_stream *stream);
+// Calls `take` on each document, or on each item of one that is a list, as `jq --slurp` makes it.
+// A node lives during its call.
+bool json_stream_each(struct json_stream *stream, bool (*take)(void *context, struct node item),
+                      void *context);

@@ -47,8 +47,7 @@ static bool refuse_at(const struct json_walk *walk, size_t lines, size_t bytes, 
 
 static bool refuse_cut(const struct json_walk *walk, size_t lines, size_t bytes)
 {
-    return refuse_at(walk, lines, bytes,
-                     "Copy the file again, or wait until its writer has finished.",
+    return refuse_at(walk, lines, bytes, INPUT_CUT_REMEDY,
                      "the file is cut off in the middle of a JSON document");
 }
 
@@ -150,11 +149,10 @@ static bool take_piece(struct json_walk *walk, size_t wanted, struct node_list *
     if (!skip_blanks(walk, &bytes) || !scan_piece(walk, wanted, &scan, &bytes)) {
         return false;
     }
-    walk->piece.count = scan.size + 2;
-    ARRAY_RESERVE(walk->piece, walk->piece.count);
-    walk->piece.items[0] = '[';
-    memcpy(walk->piece.items + 1, bytes.start, scan.size);
-    walk->piece.items[scan.size + 1] = ']';
+    walk->piece.count = 0;
+    ARRAY_PUSH(walk->piece, '[');
+    bytes_append(&walk->piece, bytes.start, scan.size);
+    ARRAY_PUSH(walk->piece, ']');
     if (walk->parser == NULL) {
         walk->parser = node_parser_new();
     }
@@ -298,4 +296,18 @@ struct text json_peek_member(struct text head, const char *key)
         }
     }
     return text_first(head, 0);
+}
+
+bool json_has_key(struct text head, const char *quoted_key)
+{
+    head = text_trim_start(head);
+    if (!text_starts_with(head, "{") && !text_starts_with(head, "[")) {
+        return false;
+    }
+    while (text_take_through(&head, quoted_key)) {
+        if (text_starts_with(text_trim_start(head), ":")) {
+            return true;
+        }
+    }
+    return false;
 }

@@ -3,6 +3,7 @@
 // Each function takes one value from the input, and fills the walk's error when it fails.
 #pragma once
 
+#include "base/bytes.h"
 #include "base/input.h"
 #include "formats/json/node.h"
 
@@ -18,7 +19,7 @@ struct json_walk {
     void *context; // for the callbacks
 
     struct node_parser *parser;
-    ARRAY(char) piece;
+    byte_list piece;
     uint64_t lines_passed;
 };
 
@@ -42,3 +43,6 @@ void json_walk_free(struct json_walk *walk);
 // For detection: as much of a member of the outermost object as the start of a document has.
 // It is empty where that has no such key.
 struct text json_peek_member(struct text head, const char *key);
+
+// For detection: whether it starts as JSON does, and has a key at any depth that ends so.
+bool json_has_key(struct text head, const char *quoted_key);

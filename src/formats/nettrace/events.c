@@ -6,7 +6,7 @@
 #define HEADERS_COMPRESSED 1
 #define GUID_SIZE 16
 // A century. With it, times and their differences fit in 63 bits.
-#define LENGTH_LIMIT (SECOND * 86400 * 36500)
+#define LENGTH_LIMIT (36500 * DAY)
 
 // What a compressed header has. The rest is as in the event before.
 enum header_flag {

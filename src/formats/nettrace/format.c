@@ -92,10 +92,7 @@ static bool read_blocks(struct trace *trace, struct error *error)
 
 static bool stream_samples(struct sample_stream *stream, struct error *error)
 {
-    struct trace trace = {.stream = stream};
-    if (!code_names_init(&trace.names, stream->dictionary, error)) {
-        return false;
-    }
+    struct trace trace = {.stream = stream, .names.dictionary = stream->dictionary};
     bool success = nettrace_read_header(stream->input, &trace.is_plain, error) &&
                    read_blocks(&trace, error) &&
                    trace_samples_pass(&trace.samples, &trace.names, stream, error);

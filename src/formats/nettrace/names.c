@@ -1,23 +1,19 @@
 #include "formats/nettrace/names.h"
 
+#include "base/unicode.h"
+
+#define HIGH_SURROGATE 0xd800U
+#define LOW_SURROGATE 0xdc00U
+
 struct module_key {
     uint64_t process;
     uint64_t id;
     uint64_t is_managed;
 };
 
-bool code_names_init(struct code_names *names, struct dictionary *dictionary, struct error *error)
-{
-    *names = (struct code_names){.dictionary = dictionary};
-    names->converter = iconv_open("UTF-8", "UTF-16LE");
-    return (intptr_t)names->converter != -1 ||
-           error_set(error, "Install the C library's character set modules (gconv).",
-                     "this system can't convert UTF-16, in which .NET writes names");
-}
-
 void code_names_free(struct code_names *names)
 {
-    iconv_close(names->converter);
+
     ARRAY_FREE(names->buffer);
     intern_free(&names->texts);
     ARRAY_FREE(names->ranges);
@@ -25,34 +21,25 @@ void code_names_free(struct code_names *names)
     ARRAY_FREE(names->module_paths);
 }
 
-static void append(struct code_names *names, struct text text)
+static bool is_surrogate(uint32_t unit)
 {
-    ARRAY_RESERVE(names->buffer, names->buffer.count + text.size);
-    memmove(names->buffer.items + names->buffer.count, text.start, text.size);
-    names->buffer.count += text.size;
+    return unit >= HIGH_SURROGATE && unit < LOW_SURROGATE + 0x400;
 }
 
 // Gives what it has added to the buffer.
 static struct text append_wide(struct code_names *names, struct cursor *cursor)
 {
-    struct text wide = text_first(cursor->rest, 0);
-    while (cursor_read_little_endian(cursor, 2) != 0) {
-        wide.size += 2;
+    size_t start = names->buffer.count;
+    for (uint32_t unit; (unit = cursor_read_little_endian(cursor, 2)) != 0;) {
+        struct cursor ahead = *cursor;
+        uint32_t next = is_surrogate(unit) ? cursor_read_little_endian(&ahead, 2) : 0;
+        if (unit < LOW_SURROGATE && next >= LOW_SURROGATE && is_surrogate(next)) {
+            unit = 0x10000 + ((unit - HIGH_SURROGATE) << 10 | (next - LOW_SURROGATE));
+            *cursor = ahead;
+        }
+        unicode_append(&names->buffer, is_surrogate(unit) ? '?' : unit);
     }
-    size_t room = wide.size / 2 * 3;
-    ARRAY_RESERVE(names->buffer, names->buffer.count + room);
-    char *start = names->buffer.items + names->buffer.count;
-    char *out = start;
-    char *in = (char *)wide.start;
-    // It stops at half a surrogate pair.
-    while (wide.size > 0 && iconv(names->converter, &in, &wide.size, &out, &room) == (size_t)-1) {
-        *out++ = '?';
-        room--;
-        in += 2;
-        wide.size -= 2;
-    }
-    names->buffer.count += out - start;
-    return (struct text){start, out - start};
+    return text_after(bytes_text(names->buffer), start);
 }
 
 struct text code_names_read_wide(struct code_names *names, struct cursor *cursor)
@@ -80,17 +67,20 @@ void code_names_add_method(struct code_names *names, uint64_t process, struct cu
     range.last = range.start + size - 1;
 
     if (code_names_read_wide(names, payload).size > 0) {
-        append(names, text_of("."));
+        bytes_append_text(&names->buffer, text_of("."));
     }
     append_wide(names, payload);
     // A signature is like "instance void  (int32)", and its return type may have brackets too.
     struct text signature = append_wide(names, payload);
     size_t gap = text_find(signature, "  (");
     size_t start = gap < signature.size ? gap + 2 : text_find(signature, "(");
-    names->buffer.count -= signature.size;
-    append(names, text_after(signature, start));
+    if (start > 0) {
+        memmove(&names->buffer.items[names->buffer.count - signature.size], signature.start + start,
+                signature.size - start);
+        names->buffer.count -= start;
+    }
 
-    range.name = keep_text(names, (struct text){names->buffer.items, names->buffer.count});
+    range.name = keep_text(names, bytes_text(names->buffer));
     if (size > 0 && range.last >= range.start) {
         ARRAY_PUSH(names->ranges, range);
     }
@@ -194,13 +184,12 @@ static uint32_t make_frame(struct code_names *names, const struct code_range *ra
         module == NO_ID ? "" : intern_text(&names->texts, names->module_paths.items[module]);
     names->buffer.count = 0;
     if (range->is_managed && path[0] != '\0') {
-        append(names, shorten_path(text_of(path)));
-        append(names, text_of("!"));
+        bytes_append_text(&names->buffer, shorten_path(text_of(path)));
+        bytes_append_text(&names->buffer, text_of("!"));
     }
-    append(names, text_of(intern_text(&names->texts, range->name)));
+    bytes_append_text(&names->buffer, text_of(intern_text(&names->texts, range->name)));
     struct frame frame = {
-        .function =
-            dictionary_add_string(names->dictionary, names->buffer.items, names->buffer.count),
+        .function = dictionary_add_view(names->dictionary, bytes_text(names->buffer)),
         .module = dictionary_add_text(names->dictionary, path),
     };
     return dictionary_add_frame(names->dictionary, &frame);

@@ -1,8 +1,7 @@
 // Which method or symbol a code address is in, from the events that say so.
 #pragma once
 
-#include <iconv.h>
-
+#include "base/bytes.h"
 #include "base/cursor.h"
 #include "base/error.h"
 #include "profile/dictionary.h"
@@ -17,10 +16,10 @@ struct code_range {
     bool is_managed;
 };
 
+// Start with `dictionary` set, and the rest zero.
 struct code_names {
     struct dictionary *dictionary;
-    iconv_t converter;
-    ARRAY(char) buffer;
+    byte_list buffer;
     struct intern_table texts; // most are never sampled, so they stay out of the dictionary
     size_t text_bytes;
     ARRAY(struct code_range) ranges;
@@ -28,8 +27,6 @@ struct code_names {
     ARRAY(uint32_t) module_paths; // in `texts`
 };
 
-// Free the names only if this succeeds.
-bool code_names_init(struct code_names *names, struct dictionary *dictionary, struct error *error);
 void code_names_free(struct code_names *names);
 
 // Each reads an event's payload, and fails the cursor if it is too short. The first two are the

@@ -183,8 +183,7 @@ bool trace_samples_pass(const struct trace_samples *samples, struct code_names *
     bool success = true;
     code_names_sort(names);
     for (uint32_t id = 0; success && id < samples->origins.entries.count; id++) {
-        size_t size = 0;
-        origins[id] = prepare(&passage, intern_bytes(&samples->origins, id, &size));
+        origins[id] = prepare(&passage, intern_item(&samples->origins, id));
         success = frame_budget_check(passage.frame_count, stream->source.name, error);
     }
     stream_add_type(stream, "samples", "count");

@@ -161,9 +161,7 @@ const char *trace_read_stacks(struct trace *trace, struct cursor *block)
             return "a stack has a part of an address, or is deeper than the limit of 65536 frames";
         }
         struct trace_stack stack = {trace->stack_bytes.count, bytes.size, NO_ID};
-        ARRAY_RESERVE(trace->stack_bytes, stack.start + stack.size);
-        memcpy(trace->stack_bytes.items + stack.start, bytes.start, bytes.size);
-        trace->stack_bytes.count += bytes.size;
+        bytes_append_text(&trace->stack_bytes, bytes);
         uint32_t index = intern_add(&trace->stack_ids, &key, sizeof key);
         if (index == trace->stacks.count) {
             ARRAY_PUSH(trace->stacks, stack);
@@ -240,7 +238,7 @@ static void read_thread(struct trace *trace, struct cursor *row)
         uint64_t field = cursor_read_little_endian(row, 1);
         if (field == THREAD_NAME) {
             struct text name = read_string(row);
-            thread->name = dictionary_add_string(trace->stream->dictionary, name.start, name.size);
+            thread->name = dictionary_add_view(trace->stream->dictionary, name);
         } else if (field == THREAD_PROCESS) {
             thread->process = cursor_read_varint(row);
         } else if (field == THREAD_ID) {

@@ -2,6 +2,7 @@
 // A block that is too short fails their cursor instead.
 #pragma once
 
+#include "base/bytes.h"
 #include "formats/nettrace/samples.h"
 
 enum event_use {
@@ -46,7 +47,7 @@ struct trace {
     // These last until the next sequence point.
     struct intern_table stack_ids;
     ARRAY(struct trace_stack) stacks;
-    ARRAY(char) stack_bytes;
+    byte_list stack_bytes;
 
     struct code_names names;
     struct trace_samples samples;

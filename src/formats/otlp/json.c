@@ -5,15 +5,14 @@
 #include <inttypes.h>
 #include <strings.h>
 
+#include "formats/format.h"
 #include "formats/json/stream.h"
 #include "formats/json/walk.h"
 #include "formats/otlp/json_values.h"
 
 struct reader {
     struct span_builder *builder;
-    struct json_stream stream;
-    struct error *error;
-    size_t span_number; // within the document, from 1
+    struct json_stream stream; // it counts the spans
 };
 
 static struct node get_member(struct node object, const char *key, const char *other_key)
@@ -25,22 +24,15 @@ static struct node get_member(struct node object, const char *key, const char *o
 
 static bool read_kind(struct node value, enum span_kind *kind)
 {
-    const char *const names[] = {"UNSPECIFIED", "INTERNAL", "SERVER",
-                                 "CLIENT",      "PRODUCER", "CONSUMER"};
     int64_t number = 0;
     if (otlp_json_integer(value, &number)) {
         *kind = number >= 0 && number <= SPAN_CONSUMER ? number : SPAN_UNSPECIFIED;
         return true;
     }
     struct text name = otlp_json_text(value);
+    *kind = span_kind_named(name);
     text_take(&name, "SPAN_KIND_");
-    for (size_t index = 0; index < COUNT_OF(names); index++) {
-        if (strcasecmp(name.start, names[index]) == 0) {
-            *kind = index;
-            return true;
-        }
-    }
-    return false;
+    return *kind != SPAN_UNSPECIFIED || strcasecmp(name.start, "UNSPECIFIED") == 0;
 }
 
 static struct text get_key(struct node attribute)
@@ -99,14 +91,14 @@ static bool read_span(struct reader *reader, struct node object)
 {
     struct span_draft span = {0};
     const char *fault = decode_span(object, &span);
-    reader->span_number++;
+    reader->stream.counted++;
     if (fault != NULL) {
-        return error_set(reader->error,
+        return error_set(reader->stream.error,
                          "Export the spans again as OTLP, and don't pass them through a tool that "
                          "rewrites ids or large numbers.",
                          "%s:%" PRIu64 ": span %zu of the document that starts here: %s",
-                         reader->builder->file, reader->stream.document_line, reader->span_number,
-                         fault);
+                         reader->builder->file, reader->stream.document_line,
+                         reader->stream.counted, fault);
     }
     span_builder_add(reader->builder, &span);
     return true;
@@ -114,7 +106,7 @@ static bool read_span(struct reader *reader, struct node object)
 
 static bool refuse_document(const struct reader *reader, const char *fault, const char *key)
 {
-    return error_set(reader->error,
+    return error_set(reader->stream.error,
                      "Give OTLP trace exports, as the OpenTelemetry Collector's file exporter "
                      "writes them.",
                      "%s:%" PRIu64 ": the document that starts here %s \"%s\"",
@@ -162,8 +154,9 @@ static bool read_resource_spans(struct reader *reader, struct node object)
                      read_scope_spans);
 }
 
-static bool read_request(struct reader *reader, struct node request)
+static bool read_request(void *context, struct node request)
 {
+    struct reader *reader = context;
     // One file exporter may be shared by all of the Collector's pipelines.
     if (get_member(request, "resourceMetrics", "resource_metrics").type != NODE_ABSENT ||
         get_member(request, "resourceLogs", "resource_logs").type != NODE_ABSENT) {
@@ -176,36 +169,12 @@ static bool read_request(struct reader *reader, struct node request)
     return read_each(reader, request, "resourceSpans", "resource_spans", read_resource_spans);
 }
 
-// A document is a request, or a list of them as `jq --slurp` makes it.
-static bool read_document(struct reader *reader, struct node document)
-{
-    reader->span_number = 0;
-    struct node_list items = node_items(&document);
-    for (struct node item; node_list_take(&items, &item);) {
-        if (!read_request(reader, item)) {
-            return false;
-        }
-    }
-    return document.type == NODE_ARRAY || read_request(reader, document);
-}
-
-static bool read_documents(struct span_builder *builder, struct input *input, struct error *error)
-{
-    struct reader reader = {.builder = builder, .stream = {.input = input}, .error = error};
-    struct node document;
-    bool success = json_stream_read(&reader.stream, &document, error);
-    while (success && document.type != NODE_ABSENT) {
-        success =
-            read_document(&reader, document) && json_stream_read(&reader.stream, &document, error);
-    }
-    json_stream_free(&reader.stream);
-    return success;
-}
-
-bool otlp_json_read(struct profile *profile, struct input *input, struct error *error)
+static bool read_file(struct profile *profile, struct input *input, struct error *error)
 {
     struct span_builder builder = {.profile = profile, .file = input_name(input)};
-    bool success = read_documents(&builder, input, error) && span_builder_finish(&builder, error);
+    struct reader reader = {&builder, {.input = input, .error = error}};
+    bool success = json_stream_each(&reader.stream, read_request, &reader) &&
+                   span_builder_finish(&builder, error);
     span_builder_free(&builder);
     return success;
 }
@@ -297,7 +266,7 @@ static bool body_find_document(struct body *body)
         if (character_is_blank(rest.start[0])) {
             body->walk.lines_passed += rest.start[0] == '\n';
             rest = text_after(rest, 1);
-        } else if (!text_take(&rest, "\xef\xbb\xbf")) {
+        } else if (!text_take(&rest, BYTE_ORDER_MARK)) {
             break;
         }
     }
@@ -308,7 +277,7 @@ static bool body_find_document(struct body *body)
 bool otlp_json_read_request(struct span_builder *builder, struct text body, struct error *error)
 {
     struct body state = {
-        .reader = {.builder = builder, .error = error},
+        .reader = {builder, {.error = error}},
         .text = body,
         .walk = {.input = input_open_memory(body, builder->file),
                  .error = error,
@@ -318,7 +287,7 @@ bool otlp_json_read_request(struct span_builder *builder, struct text body, stru
     bool success = true;
     while (success && body_find_document(&state)) {
         state.reader.stream.document_line = state.walk.lines_passed + 1;
-        state.reader.span_number = 0;
+        state.reader.stream.counted = 0;
         success = text_starts_with(body_rest(&state), "[")
                       ? json_walk_array(&state.walk, walk_request)
                       : walk_request(&state);
@@ -329,18 +298,21 @@ bool otlp_json_read_request(struct span_builder *builder, struct text body, stru
     return success;
 }
 
-bool otlp_json_detect(struct text head)
+static bool detect(struct text head)
 {
     const char *const keys[] = {"\"resourceSpans\"",    "\"resource_spans\"", "\"resourceMetrics\"",
                                 "\"resource_metrics\"", "\"resourceLogs\"",   "\"resource_logs\""};
-    head = text_trim_start(head);
-    if (!text_starts_with(head, "{") && !text_starts_with(head, "[")) {
-        return false;
-    }
     for (size_t index = 0; index < COUNT_OF(keys); index++) {
-        if (text_contains(head, keys[index])) {
+        if (json_has_key(head, keys[index])) {
             return true;
         }
     }
     return false;
 }
+
+const struct format otlp_spans_json_format = {
+    .name = "otlp-spans",
+    .description = "OTLP spans as JSON",
+    .detect = detect,
+    .read_spans = read_file,
+};

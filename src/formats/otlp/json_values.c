@@ -1,5 +1,7 @@
 #include "formats/otlp/json_values.h"
 
+#include "formats/words.h"
+
 struct text otlp_json_text(struct node string)
 {
     return string.type == NODE_STRING ? (struct text){string.string, string.size} : text_of("");
@@ -41,15 +43,7 @@ bool otlp_json_id(struct node value, uint64_t *words, size_t count)
     size_t bits = count * 64;
     // Older tracers have trace ids of 64 bits.
     if (text.size == bits / 4 || text.size == 16) {
-        words += count - text.size / 16;
-        for (size_t index = 0; index < text.size; index++) {
-            int digit = character_hex_value(text.start[index]);
-            if (digit < 0) {
-                return false;
-            }
-            words[index / 16] = words[index / 16] << 4 | (uint64_t)digit;
-        }
-        return true;
+        return word_parse_hex_id(text, words, count);
     }
     while (text_ends_with(text, "=")) {
         text.size--;

@@ -1,14 +1,13 @@
 // OTLP spans as protobuf. An export request is a run of ResourceSpans fields, and so are requests
-// that were written one after another, so a file is read one such field at a time. The Collector's
-// file exporter puts a 4-byte big-endian length before each request.
+// that were written one after another, so a file is read one such field at a time.
 #include "formats/otlp/spans.h"
 
 #include <inttypes.h>
 
 #include "base/protobuf.h"
+#include "formats/format.h"
+#include "formats/otlp/frames.h"
 
-#define FRAME_PREFIX_SIZE 4
-#define FIELD_PREFIX_LIMIT 20 // a tag and a length
 #define TRACE_ID_SIZE 16
 #define SPAN_ID_SIZE 8
 
@@ -194,7 +193,7 @@ static bool read_piece(struct span_builder *builder, struct input *input, bool f
             return false;
         }
         if (prefix.failed || bytes.size < prefix_size + size) {
-            return error_set(error, "Copy the file again, or wait until its writer has finished.",
+            return error_set(error, INPUT_CUT_REMEDY,
                              "%s: byte %" PRIu64 ": the file is cut off in the message that "
                              "starts here",
                              name, offset);
@@ -210,7 +209,7 @@ static bool read_piece(struct span_builder *builder, struct input *input, bool f
                      name, offset);
 }
 
-bool otlp_protobuf_read(struct profile *profile, struct input *input, struct error *error)
+static bool read_file(struct profile *profile, struct input *input, struct error *error)
 {
     struct span_builder builder = {.profile = profile, .file = input_name(input)};
     struct text bytes = {0};
@@ -258,19 +257,20 @@ static bool is_resource_spans(struct text bytes)
     return protobuf_has_field(bytes, RESOURCE_SPANS_SCOPE_SPANS, is_scope_spans);
 }
 
-// Protobuf has no magic number, and metrics and logs nest alike, so this looks for a span's ids.
-bool otlp_protobuf_detect(struct text head)
+static bool is_request(struct text bytes)
 {
-    if (!is_framed(head)) {
-        return protobuf_has_field(head, REQUEST_RESOURCE_SPANS, is_resource_spans);
-    }
-    struct cursor frames = {.rest = head};
-    while (frames.rest.size > 0) {
-        uint64_t size = cursor_read_big_endian(&frames, FRAME_PREFIX_SIZE);
-        struct text request = cursor_read_bytes(&frames, MINIMUM(size, frames.rest.size));
-        if (protobuf_has_field(request, REQUEST_RESOURCE_SPANS, is_resource_spans)) {
-            return true;
-        }
-    }
-    return false;
+    return protobuf_has_field(bytes, REQUEST_RESOURCE_SPANS, is_resource_spans);
 }
+
+// Protobuf has no magic number, and metrics and logs nest alike, so this looks for a span's ids.
+static bool detect(struct text head)
+{
+    return is_framed(head) ? frames_have_request(head, is_request) : is_request(head);
+}
+
+const struct format otlp_spans_protobuf_format = {
+    .name = "otlp-spans",
+    .description = "OTLP spans as protobuf",
+    .detect = detect,
+    .read_spans = read_file,
+};

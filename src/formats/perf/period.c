@@ -1,6 +1,7 @@
 // Finds how much CPU time each sample stands for.
 #include "formats/perf/recording.h"
 
+#include "base/rank.h"
 #include "base/units.h"
 #include "formats/perf/event.h"
 
@@ -9,7 +10,7 @@ static bool are_halves(struct text a, struct text b)
 {
     return ((text_take(&a, "cpu_core/") && text_take(&b, "cpu_atom/")) ||
             (text_take(&a, "cpu_atom/") && text_take(&b, "cpu_core/"))) &&
-           a.size == b.size && memcmp(a.start, b.start, a.size) == 0;
+           text_same(a, b);
 }
 
 // The best-ranked event, and among equals the one with the most samples.
@@ -73,23 +74,18 @@ static int64_t *find_gaps(const struct perf_recording *recording)
     return gaps;
 }
 
-static int compare_gaps(const void *left, const void *right)
-{
-    return ORDER(*(const int64_t *)left, *(const int64_t *)right);
-}
-
 // A thread that keeps running is sampled once a period. Sleep stretches gaps by any amount, and
 // perf's first guesses at a frequency shrink them, so the period is where the gaps crowd: the
 // middle of the fullest band that is 10% wide. 0 when there are no gaps.
 static int64_t find_typical_gap(const int64_t *gaps, size_t count)
 {
-    ARRAY(int64_t) sorted = {0};
+    integer_list sorted = {0};
     for (size_t index = 0; index < count; index++) {
         if (gaps[index] > 0 && gaps[index] <= PERF_PERIOD_LIMIT) {
             ARRAY_PUSH(sorted, gaps[index]);
         }
     }
-    ARRAY_SORT(sorted, compare_gaps);
+    rank_sort(sorted.items, sorted.count);
     int64_t typical = 0;
     size_t fullest = 0;
     for (size_t low = 0, high = 0; low < sorted.count; low++) {

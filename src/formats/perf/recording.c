@@ -3,7 +3,6 @@
 #include <inttypes.h>
 
 #include "base/sort.h"
-#include "formats/perf/header.h"
 
 static bool begin_recording(void *context, const struct perf_header *header, struct error *error)
 {
@@ -165,7 +164,7 @@ static bool add_timeline(struct perf_recording *recording, struct profile *profi
             "%s: its samples lack a thread id or a time, so it can't show who ran when", name);
     }
     struct timeline *timeline = &recording->timeline;
-    timeline->source = dictionary_add_string(&profile->dictionary, name, strlen(name));
+    timeline->source = dictionary_add_text(&profile->dictionary, name);
     timeline->host = recording->header->host;
     timeline->cpus = recording->header->cpus;
 

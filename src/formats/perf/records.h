@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/input.h"
+#include "base/units.h"
 #include "formats/thread_labels.h"
 
 struct address_namer;
@@ -74,6 +75,12 @@ struct perf_header {
     int64_t clock_offset; // 0 unless `wall_clock` holds
     ARRAY(struct perf_event_setting) settings;
 };
+
+// Whether a time plus the header's offset is since the epoch. No machine has been up for 31 years.
+static inline bool perf_header_is_wall_clock(const struct perf_header *header, int64_t first_time)
+{
+    return header->wall_clock || (!header->names_clock && first_time > 1000000000 * SECOND);
+}
 
 // A file holds one recording, or several if they were joined. Each goes from `begin` to `end`, and
 // its header lives as long. Changes come only with a time and a thread id.

@@ -1,7 +1,6 @@
 #include "formats/perf/samples.h"
 
 #include "formats/perf/event.h"
-#include "formats/perf/header.h"
 #include "formats/perf/recording.h"
 
 // What holds for all of an event's samples.

@@ -3,6 +3,7 @@
 #include "formats/perf/recording.h"
 
 #include "base/units.h"
+#include "formats/perf/tids.h"
 
 // The exit record comes before a thread has finished. A recording of whole CPUs goes on to show it
 // freeing memory and waking its joiner, which under a quota can take several periods.
@@ -17,7 +18,6 @@ enum stage {
 
 // What is known of one thread id.
 struct slot {
-    int32_t tid;
     enum stage stage;
     uint32_t thread;
     int64_t exit_time;
@@ -32,8 +32,7 @@ struct mention {
 
 struct follower {
     struct timeline *timeline;
-    struct intern_table tids; // gives the index in `slots`
-    uint32_t guesses[256];    // the same by a thread id's low bits, which saves hashing most times
+    struct tid_index tids; // gives the index in `slots`
     ARRAY(struct slot) slots;
     ARRAY(struct mention) mentions;
 };
@@ -41,14 +40,11 @@ struct follower {
 // Lives until the next call.
 static struct slot *find_slot(struct follower *follower, int32_t tid)
 {
-    uint32_t *guess = &follower->guesses[(uint32_t)tid % COUNT_OF(follower->guesses)];
-    if (*guess >= follower->slots.count || follower->slots.items[*guess].tid != tid) {
-        *guess = intern_add(&follower->tids, &tid, sizeof tid);
+    uint32_t index = tid_index_add(&follower->tids, tid);
+    while (follower->slots.count <= index) {
+        ARRAY_PUSH(follower->slots, (struct slot){.thread = NO_ID, .mention = NO_ID});
     }
-    while (follower->slots.count <= *guess) {
-        ARRAY_PUSH(follower->slots, (struct slot){.tid = tid, .thread = NO_ID, .mention = NO_ID});
-    }
-    return &follower->slots.items[*guess];
+    return &follower->slots.items[index];
 }
 
 static void start_thread(struct follower *follower, struct slot *slot, struct perf_task task)
@@ -246,5 +242,5 @@ void perf_recording_follow_threads(struct perf_recording *recording)
 
     ARRAY_FREE(follower.mentions);
     ARRAY_FREE(follower.slots);
-    intern_free(&follower.tids);
+    intern_free(&follower.tids.table);
 }

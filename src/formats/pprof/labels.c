@@ -1,8 +1,7 @@
 #include "formats/pprof/labels.h"
 
 #include "base/text.h"
-
-#define WORD_DIGITS 16
+#include "formats/words.h"
 
 // The first three are in the order of the standard keys, at the start of the table.
 enum role {
@@ -58,24 +57,6 @@ static struct text label_text(const struct labeller *labeller, const struct labe
     return text;
 }
 
-// An id of up to `count` words, which stay as they are unless the text is one.
-static void hex_read(struct text text, uint64_t *words, size_t count)
-{
-    uint64_t read[2] = {0};
-    if (text.size > count * WORD_DIGITS) {
-        return;
-    }
-    for (size_t index = 0; index < text.size; index++) {
-        int digit = character_hex_value(text.start[index]);
-        if (digit < 0) {
-            return;
-        }
-        uint64_t *word = &read[count - 1 - (text.size - 1 - index) / WORD_DIGITS];
-        *word = *word << 4 | (uint64_t)digit;
-    }
-    memcpy(words, read, count * sizeof *words);
-}
-
 // A number, or text that is one. Datadog gives a thread as "<3> [#4107]" for .NET, and as
 // "4107 (80)" for Ruby.
 static bool number_read(const struct labeller *labeller, const struct label *label,
@@ -107,7 +88,7 @@ static void id_read(const struct labeller *labeller, struct choice choice, uint6
         return;
     }
     if (NAMES[choice.name].is_hex && choice.label->text != NO_ID) {
-        hex_read(label_text(labeller, choice.label), words, count);
+        word_parse_hex_id(label_text(labeller, choice.label), words, count);
     } else {
         number_read(labeller, choice.label, &words[count - 1]);
     }

@@ -6,7 +6,6 @@
 
 #define VALUE_TYPE_LIMIT 256
 #define NO_COLUMN SIZE_MAX
-#define TIME_OVERFLOW_CAUSE "a sample stands for more nanoseconds than 63 bits can hold"
 
 struct measure {
     size_t count_column; // or NO_COLUMN

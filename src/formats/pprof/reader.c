@@ -232,7 +232,8 @@ static bool read_sample(struct reader *reader, struct text bytes)
     int64_t nanoseconds = 0;
     if (!measure_apply(&reader->measure, (const int64_t *)reader->values.items, &sample,
                        &nanoseconds)) {
-        return origin_refuse(&reader->origin, bytes, LIMIT_REMEDY, TIME_OVERFLOW_CAUSE);
+        return origin_refuse(&reader->origin, bytes, LIMIT_REMEDY,
+                             "a sample stands for more nanoseconds than 63 bits can hold");
     }
     ARRAY_PUSH(reader->values, (uint64_t)nanoseconds); // for a derived type
     sample.values = (const int64_t *)reader->values.items;

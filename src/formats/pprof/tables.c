@@ -71,8 +71,7 @@ static bool read_strings(struct tables *tables, struct text bytes)
             return origin_refuse(tables->origin, string, DAMAGE_REMEDY,
                                  "the string table doesn't start with the empty string");
         }
-        ARRAY_PUSH(tables->strings,
-                   dictionary_add_string(tables->dictionary, string.start, string.size));
+        ARRAY_PUSH(tables->strings, dictionary_add_view(tables->dictionary, string));
     }
     return !message.failed || origin_refuse_malformed(tables->origin, message.rest, "a table");
 }

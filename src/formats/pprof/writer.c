@@ -3,7 +3,7 @@
 #include <inttypes.h>
 #include <zlib.h>
 
-#include "formats/inventory.h"
+#include "formats/pprof/inventory.h"
 #include "formats/pprof/schema.h"
 #include "formats/writer.h"
 

@@ -8,12 +8,11 @@
 #include "formats/requests/log_object.h"
 #include "formats/requests/request_log.h"
 
-#define HEAD_SIZE ((size_t)64 * 1024)
-
 struct reader {
     struct request_log log;
     struct log_objects objects;
     struct node_parser *parser;
+    struct json_stream documents;
 };
 
 enum line_kind {
@@ -74,35 +73,16 @@ static bool read_lines(struct reader *reader, struct input *input, struct error 
     return status == LINE_END;
 }
 
-static bool read_object(struct reader *reader, struct node object, uint64_t line,
-                        struct error *error)
+// What `jq` makes of a log: objects over several lines, or one list of them.
+static bool read_object(void *context, struct node object)
 {
-    struct entry entry = {.line = line};
+    struct reader *reader = context;
+    struct entry entry = {.line = reader->documents.document_line};
     if (!log_object_parse(&reader->objects, object, &entry)) {
-        request_log_pass(&reader->log, line);
+        request_log_pass(&reader->log, entry.line);
         return true;
     }
-    return request_log_add(&reader->log, &entry, error);
-}
-
-// What `jq` makes of a log: objects over several lines, or one list of them.
-static bool read_documents(struct reader *reader, struct input *input, struct error *error)
-{
-    struct json_stream stream = {.input = input};
-    struct node document;
-    bool success = json_stream_read(&stream, &document, error);
-    while (success && document.type != NODE_ABSENT) {
-        struct node_list items = node_items(&document);
-        for (struct node item; success && node_list_take(&items, &item);) {
-            success = read_object(reader, item, stream.document_line, error);
-        }
-        if (document.type == NODE_OBJECT) {
-            success = read_object(reader, document, stream.document_line, error);
-        }
-        success = success && json_stream_read(&stream, &document, error);
-    }
-    json_stream_free(&stream);
-    return success;
+    return request_log_add(&reader->log, &entry, reader->documents.error);
 }
 
 static struct text take_line(struct text *text)
@@ -134,10 +114,12 @@ static bool access_log_read(struct profile *profile, struct input *input, struct
     struct reader reader = {
         .log = request_log_begin(profile, input_name(input)),
         .parser = node_parser_new(),
+        .documents = {.input = input, .error = error},
     };
     struct text head;
-    bool success = input_peek(input, HEAD_SIZE, &head, error) &&
-                   (is_reformatted(head) ? read_documents : read_lines)(&reader, input, error) &&
+    bool success = input_peek(input, FORMAT_HEAD_SIZE, &head, error) &&
+                   (is_reformatted(head) ? json_stream_each(&reader.documents, read_object, &reader)
+                                         : read_lines(&reader, input, error)) &&
                    request_log_finish(&reader.log, error);
     if (success && reader.objects.assumed_envoy) {
         notes_add(&profile->warnings,

@@ -40,7 +40,7 @@ static const struct {
     {" us usec micro micros microsecond microseconds ", MICROSECOND},
     {" ms msec msecs milli millis millisecond milliseconds ", MILLISECOND},
     {" s sec secs second seconds ", SECOND},
-    {" min minutes ", 60 * SECOND},
+    {" min minutes ", MINUTE},
 };
 
 // Empty if it is too long for any known name.

@@ -6,7 +6,6 @@
 #include "formats/requests/csv_row.h"
 #include "formats/requests/request_log.h"
 
-#define HEAD_SIZE ((size_t)64 * 1024)
 #define ROW_LIMIT ((size_t)INPUT_LINE_LIMIT_MIB << 20)
 #define MOST_TITLE_ROWS 30
 #define NO_PLACE SIZE_MAX
@@ -162,9 +161,7 @@ static struct text cell_at(const struct csv_row *row, size_t place)
 static bool repeats_header(const struct reader *reader)
 {
     for (size_t place = 0; place < reader->header.width; place++) {
-        struct text name = cell_at(&reader->names, place);
-        struct text cell = cell_at(&reader->row, place);
-        if (name.size != cell.size || memcmp(name.start, cell.start, name.size) != 0) {
+        if (!text_same(cell_at(&reader->names, place), cell_at(&reader->row, place))) {
             return false;
         }
     }
@@ -219,10 +216,10 @@ static bool add_row(struct reader *reader, struct error *error)
 static bool read_rows(struct reader *reader, struct input *input, struct error *error)
 {
     struct text head;
-    if (!input_peek(input, HEAD_SIZE, &head, error)) {
+    if (!input_peek(input, FORMAT_HEAD_SIZE, &head, error)) {
         return false;
     }
-    find_header(text_first(head, MINIMUM(head.size, HEAD_SIZE)), &reader->header);
+    find_header(text_first(head, MINIMUM(head.size, FORMAT_HEAD_SIZE)), &reader->header);
     input_skip(input, reader->header.offset);
     reader->line = reader->header.entry.line;
     reader->log.timing.separator = reader->header.separator;

@@ -30,9 +30,7 @@ static void take_cell(struct csv_row *row, struct text *bytes, char separator)
            bytes->start[size] != '\r') {
         size++;
     }
-    ARRAY_RESERVE(row->bytes, row->bytes.count + size);
-    memcpy(row->bytes.items + row->bytes.count, bytes->start, size);
-    row->bytes.count += size;
+    bytes_append(&row->bytes, bytes->start, size);
     *bytes = text_after(*bytes, size);
     ARRAY_PUSH(row->cells, (struct text){NULL, row->bytes.count - start});
 }
@@ -57,7 +55,7 @@ void csv_row_split(struct csv_row *row, struct text bytes, char separator)
     row->bytes.count = 0;
     row->lines = 1;
     row->is_open = false;
-    text_take(&rest, "\xef\xbb\xbf");
+    text_take(&rest, BYTE_ORDER_MARK);
     take_cell(row, &rest, separator);
     while (rest.size > 0 && rest.start[0] == separator) {
         rest = text_after(rest, 1);

@@ -1,7 +1,7 @@
 // One row of CSV as cells. Quotes follow RFC 4180, and a row ends at LF, CRLF or CR.
 #pragma once
 
-#include "base/array.h"
+#include "base/bytes.h"
 #include "base/text.h"
 
 // All zeroes to start with. Each split reuses the room.
@@ -11,7 +11,7 @@ struct csv_row {
     size_t lines;
     bool is_ended; // false if the bytes ran out first
     bool is_open;  // they ran out inside quotes
-    ARRAY(char) bytes;
+    byte_list bytes;
 };
 
 void csv_row_split(struct csv_row *row, struct text bytes, char separator);

@@ -6,15 +6,6 @@
 #define SHORTEST_HEX_ID 8
 #define SHORTEST_TOKEN 20 // a ULID has 26 characters, and a nanoid 21
 
-static void append(endpoint_buffer *buffer, struct text text)
-{
-    ARRAY_RESERVE(*buffer, buffer->count + text.size);
-    if (text.size > 0) {
-        memcpy(buffer->items + buffer->count, text.start, text.size);
-    }
-    buffer->count += text.size;
-}
-
 // A number, a UUID, long hex, or a long token in which letters and digits keep changing places.
 static bool is_id(struct text segment)
 {
@@ -39,21 +30,21 @@ static bool is_id(struct text segment)
            (segment.size >= SHORTEST_TOKEN && changes >= 3);
 }
 
-static void append_path(endpoint_buffer *buffer, struct text path)
+static void append_path(byte_list *buffer, struct text path)
 {
     path.size = text_find(path, "?");
     path.size = text_find(path, "#");
     path.size = text_find(path, ";");
     if (path.size == 0) {
-        append(buffer, text_of("/"));
+        bytes_append_text(buffer, text_of("/"));
     }
     while (text_take(&path, "/")) {
         struct text segment = text_first(path, text_find(path, "/"));
         // "123.json" keeps its ending.
         struct text stem = text_first(segment, text_find(segment, "."));
-        append(buffer, text_of("/"));
-        append(buffer, is_id(stem) ? text_of(PLACEHOLDER) : stem);
-        append(buffer, text_after(segment, stem.size));
+        bytes_append_text(buffer, text_of("/"));
+        bytes_append_text(buffer, is_id(stem) ? text_of(PLACEHOLDER) : stem);
+        bytes_append_text(buffer, text_after(segment, stem.size));
         path = text_after(path, segment.size);
     }
 }
@@ -79,7 +70,7 @@ bool endpoint_is_request_line(struct text text)
            (text_starts_with(text, "*") || take_origin(&text));
 }
 
-struct text endpoint_name(endpoint_buffer *buffer, struct text method, struct text target)
+struct text endpoint_name(byte_list *buffer, struct text method, struct text target)
 {
     if (endpoint_is_request_line(target)) {
         method = text_take_word(&target);
@@ -87,18 +78,18 @@ struct text endpoint_name(endpoint_buffer *buffer, struct text method, struct te
     }
     buffer->count = 0;
     if (!take_origin(&target) && !text_equals(target, "*")) {
-        append(buffer, target);
-        return (struct text){buffer->items, buffer->count};
+        bytes_append_text(buffer, target);
+        return bytes_text(*buffer);
     }
-    append(buffer, method);
+    bytes_append_text(buffer, method);
     for (size_t index = 0; index < buffer->count; index++) {
         buffer->items[index] = (char)toupper((unsigned char)buffer->items[index]);
     }
-    append(buffer, text_of(method.size > 0 ? " " : ""));
+    bytes_append_text(buffer, text_of(method.size > 0 ? " " : ""));
     if (text_equals(target, "*")) {
-        append(buffer, target);
+        bytes_append_text(buffer, target);
     } else {
         append_path(buffer, target);
     }
-    return (struct text){buffer->items, buffer->count};
+    return bytes_text(*buffer);
 }

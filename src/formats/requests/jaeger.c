@@ -1,6 +1,7 @@
 // Jaeger's JSON, as its query API and its UI's download give it: {"data": [trace, ...]}. A trace
 // has its spans, and a table of the processes that they name.
 #include "formats/format.h"
+#include "formats/json/walk.h"
 #include "formats/requests/traces.h"
 
 #define REMEDY                                                                                     \
@@ -21,7 +22,7 @@ static void read_tags(struct trace_reader *reader, struct node object, struct sp
         struct text key = trace_text(tag, "key");
         struct attribute_value value = trace_value(node_member(&tag, "value"));
         if (text_equals(key, "span.kind")) {
-            draft->span.kind = trace_kind(value.string);
+            draft->span.kind = span_kind_named(value.string);
         } else {
             trace_set_tag(reader, draft, key, value);
         }
@@ -73,7 +74,7 @@ static bool read_span(struct trace_reader *reader, const struct processes *proce
                       struct node object)
 {
     struct span_draft draft = {.name = trace_text(object, "operationName")};
-    reader->span_number++;
+    reader->stream.counted++;
     if (object.type != NODE_OBJECT) {
         return trace_refuse_span(reader, "it isn't an object");
     }
@@ -149,10 +150,10 @@ static bool jaeger_read(struct profile *profile, struct input *input, struct err
 static bool jaeger_detect(struct text head)
 {
     // A search that found nothing has only the envelope.
-    return (traces_have_key(head, "\"spanID\"") && traces_have_key(head, "\"operationName\"")) ||
-           (traces_have_key(head, "\"processes\"") && traces_have_key(head, "\"serviceName\"")) ||
-           (traces_have_key(head, "\"data\"") && traces_have_key(head, "\"errors\"") &&
-            traces_have_key(head, "\"total\"") && traces_have_key(head, "\"offset\""));
+    return (json_has_key(head, "\"spanID\"") && json_has_key(head, "\"operationName\"")) ||
+           (json_has_key(head, "\"processes\"") && json_has_key(head, "\"serviceName\"")) ||
+           (json_has_key(head, "\"data\"") && json_has_key(head, "\"errors\"") &&
+            json_has_key(head, "\"total\"") && json_has_key(head, "\"offset\""));
 }
 
 const struct format jaeger_format = {

@@ -2,8 +2,6 @@
 
 #include <inttypes.h>
 
-#include "formats/requests/traces.h"
-
 struct request_log request_log_begin(struct profile *profile, const char *file)
 {
     return (struct request_log){
@@ -66,7 +64,7 @@ static bool is_timed_by_caller(const struct entry *entry)
     if (timer.size == 0) {
         return entry->writer != WRITER_UNKNOWN;
     }
-    return trace_kind(timer) != SPAN_SERVER;
+    return span_kind_named(timer) != SPAN_SERVER;
 }
 
 static void describe_origin(struct request_log *log, const struct entry *entry,
@@ -98,7 +96,7 @@ bool request_log_add(struct request_log *log, const struct entry *entry, struct 
     if (!timing_check_fields(&log->timing, entry, error)) {
         return false;
     }
-    struct span_draft draft = {.span.kind = trace_kind(value_of(entry, FIELD_KIND))};
+    struct span_draft draft = {.span.kind = span_kind_named(value_of(entry, FIELD_KIND))};
     enum timing_status status =
         timing_read(&log->timing, entry, &draft.span.start, &draft.span.end, error);
     if (status != TIMING_READ) {

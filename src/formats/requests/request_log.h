@@ -14,7 +14,7 @@ struct tally {
 struct request_log {
     struct span_builder builder;
     struct timing timing;
-    endpoint_buffer endpoint;
+    byte_list endpoint;
     size_t first_span; // in the profile
     bool has_inbound;  // it is the log of an Istio sidecar
     struct tally strangers;

@@ -5,23 +5,23 @@
 
 #include "base/calendar.h"
 #include "base/units.h"
+#include "formats/words.h"
 
 #define MOST_MICROSECONDS (INT64_MAX / 2 / MICROSECOND)
 
-typedef bool item_reader(struct trace_reader *reader, struct node item);
-
 // The stream's limit on nesting bounds the recursion.
 // NOLINTNEXTLINE(misc-no-recursion)
-static bool read_items(struct trace_reader *reader, struct node node, item_reader *read_item)
+static bool read_items(void *context, struct node node)
 {
+    struct trace_reader *reader = context;
     if (node.type != NODE_ARRAY) {
         return node.type == NODE_OBJECT
-                   ? read_item(reader, node)
+                   ? reader->read_item(reader, node)
                    : trace_refuse_document(reader, "lists something other than traces or spans");
     }
     struct node_list items = node_items(&node);
     for (struct node item; node_list_take(&items, &item);) {
-        if (!read_items(reader, item, read_item)) {
+        if (!read_items(reader, item)) {
             return false;
         }
     }
@@ -29,53 +29,33 @@ static bool read_items(struct trace_reader *reader, struct node node, item_reade
 }
 
 bool traces_read(struct profile *profile, struct input *input, const char *remedy,
-                 item_reader *read_item, struct error *error)
+                 bool (*read_item)(struct trace_reader *reader, struct node item),
+                 struct error *error)
 {
     struct trace_reader reader = {
         .builder = {.profile = profile, .file = input_name(input)},
-        .stream = {.input = input},
-        .error = error,
+        .stream = {.input = input, .error = error},
+        .read_item = read_item,
         .remedy = remedy,
     };
-    struct node document;
-    bool success = json_stream_read(&reader.stream, &document, error);
-    while (success && document.type != NODE_ABSENT) {
-        reader.span_number = 0;
-        success = read_items(&reader, document, read_item) &&
-                  json_stream_read(&reader.stream, &document, error);
-    }
-    success = success && span_builder_finish(&reader.builder, error);
-    json_stream_free(&reader.stream);
+    bool success = json_stream_each(&reader.stream, read_items, &reader) &&
+                   span_builder_finish(&reader.builder, error);
     span_builder_free(&reader.builder);
     ARRAY_FREE(reader.endpoint);
     return success;
 }
 
-bool traces_have_key(struct text head, const char *quoted_key)
-{
-    head = text_trim_start(head);
-    if (!text_starts_with(head, "{") && !text_starts_with(head, "[")) {
-        return false;
-    }
-    while (text_take_through(&head, quoted_key)) {
-        if (text_starts_with(text_trim_start(head), ":")) {
-            return true;
-        }
-    }
-    return false;
-}
-
 bool trace_refuse_span(const struct trace_reader *reader, const char *fault)
 {
-    return error_set(reader->error, reader->remedy,
+    return error_set(reader->stream.error, reader->remedy,
                      "%s:%" PRIu64 ": span %zu of the document that starts here: %s",
-                     reader->builder.file, reader->stream.document_line, reader->span_number,
+                     reader->builder.file, reader->stream.document_line, reader->stream.counted,
                      fault);
 }
 
 bool trace_refuse_document(const struct trace_reader *reader, const char *fault)
 {
-    return error_set(reader->error, reader->remedy,
+    return error_set(reader->stream.error, reader->remedy,
                      "%s:%" PRIu64 ": the document that starts here %s", reader->builder.file,
                      reader->stream.document_line, fault);
 }
@@ -96,20 +76,8 @@ struct text trace_text(struct node object, const char *key)
 bool trace_read_id(struct node object, const char *key, uint64_t *words, size_t count)
 {
     struct node value = node_member(&object, key);
-    struct text digits = trace_value(value).string;
-    memset(words, 0, count * sizeof *words);
-    if ((value.type != NODE_ABSENT && value.type != NODE_STRING) || digits.size > count * 16) {
-        return false;
-    }
-    for (size_t index = 0; index < digits.size; index++) {
-        int digit = character_hex_value(digits.start[index]);
-        if (digit < 0) {
-            return false;
-        }
-        uint64_t *word = &words[count - 1 - (digits.size - 1 - index) / 16];
-        *word = *word << 4 | (uint64_t)digit;
-    }
-    return true;
+    return (value.type == NODE_ABSENT || value.type == NODE_STRING) &&
+           word_parse_hex_id(trace_value(value).string, words, count);
 }
 
 // A double holds today's microseconds exactly, so a tool that writes 25000.0 has lost nothing.
@@ -145,24 +113,7 @@ bool trace_read_times(struct node object, const char *start_key, struct span *sp
     }
     span->end = span->start + length;
     // Seconds or milliseconds would put it in the first days of 1970.
-    return span->start == 0 || span->start > SECOND * 3600 * 24 * 365;
-}
-
-enum span_kind trace_kind(struct text name)
-{
-    const char *const names[] = {[SPAN_INTERNAL] = "internal",
-                                 [SPAN_SERVER] = "server",
-                                 [SPAN_CLIENT] = "client",
-                                 [SPAN_PRODUCER] = "producer",
-                                 [SPAN_CONSUMER] = "consumer"};
-    text_take(&name, "SPAN_KIND_");
-    for (size_t kind = SPAN_INTERNAL; kind < COUNT_OF(names); kind++) {
-        if (name.size == strlen(names[kind]) &&
-            strncasecmp(name.start, names[kind], name.size) == 0) {
-            return kind;
-        }
-    }
-    return SPAN_UNSPECIFIED;
+    return span->start == 0 || span->start > 365 * DAY;
 }
 
 void trace_set_tag(struct trace_reader *reader, struct span_draft *draft, struct text key,

@@ -7,21 +7,17 @@
 
 struct trace_reader {
     struct span_builder builder;
-    struct json_stream stream;
-    struct error *error;
+    struct json_stream stream; // it counts the spans
+    bool (*read_item)(struct trace_reader *reader, struct node item);
     const char *remedy; // for a malformed document
-    size_t span_number; // within the document, from 1
     struct text path;   // of the span being read
-    endpoint_buffer endpoint;
+    byte_list endpoint;
 };
 
 // Calls `read_item` on each document, or on each item of one that is a list, or a list of lists.
 bool traces_read(struct profile *profile, struct input *input, const char *remedy,
                  bool (*read_item)(struct trace_reader *reader, struct node item),
                  struct error *error);
-
-// Whether the text starts as JSON does, and has a member with this key, quotes included.
-bool traces_have_key(struct text head, const char *quoted_key);
 
 // Each returns false. A fault completes "span 3 of the document: ..." or "the document ...".
 bool trace_refuse_span(const struct trace_reader *reader, const char *fault);
@@ -36,9 +32,6 @@ bool trace_read_id(struct node object, const char *key, uint64_t *words, size_t 
 
 // From the start under `start_key`, and "duration". A span that lacks either is left untimed.
 bool trace_read_times(struct node object, const char *start_key, struct span *span);
-
-// "server" or "SPAN_KIND_SERVER", in any case. Others are unspecified.
-enum span_kind trace_kind(struct text name);
 
 // Takes a tag as an attribute of the span or of its process, which these formats don't keep apart.
 void trace_set_tag(struct trace_reader *reader, struct span_draft *draft, struct text key,

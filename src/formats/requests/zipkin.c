@@ -2,6 +2,7 @@
 // /api/v2/traces gives it. A server's span may share its caller's id: not every tracer marks that,
 // so it is found from the ids, once all files are read.
 #include "formats/format.h"
+#include "formats/json/walk.h"
 #include "formats/requests/traces.h"
 
 #define REMEDY                                                                                     \
@@ -34,10 +35,10 @@ static void read_endpoint(struct span_builder *builder, struct node endpoint)
 static bool read_span(struct trace_reader *reader, struct node object)
 {
     struct span_draft draft = {
-        .span.kind = trace_kind(trace_text(object, "kind")),
+        .span.kind = span_kind_named(trace_text(object, "kind")),
         .name = trace_text(object, "name"),
     };
-    reader->span_number++;
+    reader->stream.counted++;
     if (is_version_1(object)) {
         return trace_refuse_span(reader, "it is in Zipkin's version 1, and only 2 is read");
     }
@@ -67,10 +68,9 @@ static bool zipkin_read(struct profile *profile, struct input *input, struct err
 
 static bool zipkin_detect(struct text head)
 {
-    return traces_have_key(head, "\"traceId\"") && traces_have_key(head, "\"id\"") &&
-           (traces_have_key(head, "\"localEndpoint\"") || traces_have_key(head, "\"kind\"") ||
-            traces_have_key(head, "\"annotations\"") ||
-            traces_have_key(head, "\"binaryAnnotations\""));
+    return json_has_key(head, "\"traceId\"") && json_has_key(head, "\"id\"") &&
+           (json_has_key(head, "\"localEndpoint\"") || json_has_key(head, "\"kind\"") ||
+            json_has_key(head, "\"annotations\"") || json_has_key(head, "\"binaryAnnotations\""));
 }
 
 const struct format zipkin_format = {

@@ -3,6 +3,7 @@
 #include <jansson.h>
 #include <string.h>
 
+#include "base/sort.h"
 #include "base/units.h"
 #include "formats/writer.h"
 
@@ -57,13 +58,6 @@ static struct lane *find_lane(struct exporter *exporter, uint32_t set)
     return lane;
 }
 
-static int compare_entries(const void *left, const void *right)
-{
-    const struct entry *a = left;
-    const struct entry *b = right;
-    return a->time != b->time ? ORDER(a->time, b->time) : ORDER(a->row, b->row);
-}
-
 static int compare_lanes(const void *left, const void *right)
 {
     const struct lane *a = left;
@@ -89,7 +83,7 @@ static void fill_lanes(struct exporter *exporter)
     }
     ARRAY_SORT(exporter->lanes, compare_lanes);
     ARRAY_EACH (lane, exporter->lanes) {
-        ARRAY_SORT(lane->entries, compare_entries);
+        ARRAY_SORT_BY_TIME(lane->entries);
     }
 }
 
@@ -194,8 +188,7 @@ static void write_frames(const struct exporter *exporter)
     FILE *out = exporter->out;
     const struct dictionary *dictionary = exporter->table->dictionary;
     for (uint32_t id = 0; id < exporter->frames.entries.count; id++) {
-        size_t size = 0;
-        const uint32_t *key = intern_bytes(&exporter->frames, id, &size);
+        const uint32_t *key = intern_item(&exporter->frames, id);
         fputs(id > 0 ? ",\n{\"name\":" : "\n{\"name\":", out);
         write_string(out, dictionary_string(dictionary, key[0]));
         if (key[1] != 0) {

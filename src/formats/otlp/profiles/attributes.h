@@ -1,7 +1,7 @@
 // Turns a table's label sets into OTLP's attributes: those of a resource, and those of a sample.
 #pragma once
 
-#include "formats/inventory.h"
+#include "formats/pprof/inventory.h"
 #include "profile/sample_table.h"
 
 struct attributes {

@@ -32,8 +32,7 @@ static bool read_value(const struct tables *tables, struct text bytes, struct la
     while (protobuf_read_field(&message, &field)) {
         switch (field.tag) {
         case OTLP_BYTES(OTLP_VALUE_STRING):
-            label->text =
-                dictionary_add_string(tables->dictionary, field.bytes.start, field.bytes.size);
+            label->text = dictionary_add_view(tables->dictionary, field.bytes);
             break;
         case OTLP_VARINT(OTLP_VALUE_STRING_INDEX):
             if (!tables_find_string(tables, bytes, field.value, &label->text)) {
@@ -71,8 +70,7 @@ bool glossary_read_attribute(const struct glossary *glossary, struct text bytes,
     bool success = true;
     while (success && protobuf_read_field(&message, &field)) {
         if (field.tag == OTLP_BYTES(OTLP_ATTRIBUTE_KEY) && field.bytes.size > 0) {
-            label->key =
-                dictionary_add_string(tables->dictionary, field.bytes.start, field.bytes.size);
+            label->key = dictionary_add_view(tables->dictionary, field.bytes);
         } else if (field.tag == index_tag && field.value != 0) {
             success = tables_find_string(tables, bytes, field.value, &label->key);
         } else if (field.tag == OTLP_BYTES(OTLP_ATTRIBUTE_VALUE)) {
@@ -94,7 +92,7 @@ static bool add_attribute(struct glossary *glossary, struct text bytes)
 
 static bool add_link(struct glossary *glossary, struct text bytes)
 {
-    struct glossary_link link = {0};
+    struct span_link link = {0};
     struct cursor message = {.rest = bytes};
     struct protobuf_field field;
     while (protobuf_read_field(&message, &field)) {

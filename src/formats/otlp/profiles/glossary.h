@@ -3,17 +3,13 @@
 
 #include "formats/pprof/labels.h"
 #include "formats/pprof/tables.h"
-
-struct glossary_link {
-    uint64_t trace_id[2];
-    uint64_t span_id;
-};
+#include "profile/sample_table.h"
 
 struct glossary {
     struct text bytes;
     struct tables tables;
     label_list attributes; // the key is 0 where the value makes no label
-    ARRAY(struct glossary_link) links;
+    ARRAY(struct span_link) links;
     ARRAY(uint32_t) stacks;
 };
 

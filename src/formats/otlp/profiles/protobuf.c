@@ -2,12 +2,11 @@
 // length, as the Collector's file exporter writes them.
 #include <inttypes.h>
 
+#include "formats/otlp/frames.h"
 #include "formats/otlp/profiles/reader.h"
 #include "formats/otlp/profiles/schema.h"
 
-#define FRAME_PREFIX_SIZE 4
-#define FIELD_PREFIX_LIMIT 20 // a tag and a length
-#define TYPE_HIGHEST_FIELD 3  // up to 1.8 a type had a temporality too
+#define TYPE_HIGHEST_FIELD 3 // up to 1.8 a type had a temporality too
 #define SEVERAL_ENTRIES 3
 
 enum {
@@ -37,7 +36,7 @@ static bool message_extend(struct origin *origin, struct input *input, size_t st
     }
     origin->message = text_first(bytes, MINIMUM(size, bytes.size));
     return size <= bytes.size ||
-           error_set(origin->error, "Copy the file again, or wait until its writer has finished.",
+           error_set(origin->error, INPUT_CUT_REMEDY,
                      "%s: byte %" PRIu64 ": the file is cut off in the message that starts here",
                      origin->name, offset);
 }
@@ -174,17 +173,7 @@ static bool is_request(struct text bytes)
 
 static bool detect(struct text head)
 {
-    if (!is_framed(head)) {
-        return is_request(head);
-    }
-    struct cursor frames = {.rest = head};
-    while (frames.rest.size > 0) {
-        uint64_t size = cursor_read_big_endian(&frames, FRAME_PREFIX_SIZE);
-        if (is_request(cursor_read_bytes(&frames, MINIMUM(size, frames.rest.size)))) {
-            return true;
-        }
-    }
-    return false;
+    return is_framed(head) ? frames_have_request(head, is_request) : is_request(head);
 }
 
 const struct format otlp_profiles_protobuf_format = {

@@ -11,9 +11,8 @@ struct profiles_reader {
     bool has_several_hosts;
     bool has_begun;
     size_t types_told; // to the sink
-    ARRAY(struct interval)
-    stretches; // that profiles cover; they start at 0 where only the
-               // length is known
+    // What profiles cover. They start at 0 where only the length is known.
+    interval_list stretches;
 
     // The request at hand.
     const struct origin *origin;
@@ -102,9 +101,7 @@ static bool read_resource(struct profiles_reader *reader, struct text resource_p
 static void labels_gather(struct profiles_reader *reader)
 {
     reader->labels.count = 0;
-    ARRAY_EACH (label, reader->resource_labels) {
-        ARRAY_PUSH(reader->labels, *label);
-    }
+    ARRAY_APPEND(reader->labels, reader->resource_labels.items, reader->resource_labels.count);
     const label_list *attributes = &reader->glossary.attributes;
     ARRAY_EACH (index, reader->decoded.attributes) {
         if (*index >= attributes->count || attributes->items[*index].key == 0) {
@@ -191,7 +188,7 @@ static bool read_sample(struct profiles_reader *reader, const struct outlined_pr
     labels_gather(reader);
     labeller_apply(&reader->labeller, &reader->labels, &sample);
     if (decoded->link != 0) {
-        const struct glossary_link *link = &reader->glossary.links.items[decoded->link];
+        const struct span_link *link = &reader->glossary.links.items[decoded->link];
         memcpy(sample.trace_id, link->trace_id, sizeof sample.trace_id);
         sample.span_id = link->span_id;
     }

@@ -2,16 +2,13 @@
 // profile for each type.
 #include <endian.h>
 
-#include "formats/inventory.h"
 #include "formats/otlp/profiles/attributes.h"
 #include "formats/otlp/profiles/schema.h"
+#include "formats/pprof/inventory.h"
 #include "formats/writer.h"
 
 enum {
     SCOPE_NAME = 1,
-    SAMPLE_ATTRIBUTES = 2,
-    SAMPLE_LINK = 3,
-    SAMPLE_VALUES = 4,
     FUNCTION_FILE = 3,
 };
 
@@ -90,9 +87,9 @@ static void write_sample(struct exporter *exporter, const int64_t *values,
     struct protobuf_writer *fields = &exporter->fields;
     size_t sample = protobuf_open(fields, OTLP_PROFILE_SAMPLE);
     protobuf_write_number(fields, OTLP_SAMPLE_STACK, first->stack);
-    attributes_write_indexes(&exporter->attributes, fields, SAMPLE_ATTRIBUTES, first->labels);
-    protobuf_write_number(fields, SAMPLE_LINK, first->link);
-    size_t list = protobuf_open(fields, SAMPLE_VALUES);
+    attributes_write_indexes(&exporter->attributes, fields, OTLP_SAMPLE_ATTRIBUTE, first->labels);
+    protobuf_write_number(fields, OTLP_SAMPLE_LINK, first->link);
+    size_t list = protobuf_open(fields, OTLP_SAMPLE_VALUE);
     for (const struct entry *entry = first; entry < end; entry++) {
         if (values[entry->row] != 0) {
             protobuf_pack_number(fields, (uint64_t)values[entry->row]);
@@ -188,8 +185,7 @@ static void write_frames(struct exporter *exporter)
     struct inventory *inventory = &exporter->inventory;
     struct protobuf_writer *fields = &exporter->fields;
     for (uint32_t id = 0; id < exporter->stacks.entries.count; id++) {
-        size_t size = 0;
-        const uint32_t *stack = intern_bytes(&exporter->stacks, id, &size);
+        const uint32_t *stack = intern_item(&exporter->stacks, id);
         size_t entry = protobuf_open(fields, OTLP_DICTIONARY_STACK);
         inventory_write_stack(inventory, fields, OTLP_STACK_LOCATION, *stack);
         protobuf_close(fields, entry);

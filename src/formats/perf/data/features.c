@@ -23,7 +23,7 @@ enum feature {
 
 static uint32_t add_string(const struct data_reader *reader, struct text text)
 {
-    return dictionary_add_string(reader->source->dictionary, text.start, text.size);
+    return dictionary_add_view(reader->source->dictionary, text);
 }
 
 static const char *keep_string(const struct data_reader *reader, struct cursor *cursor)

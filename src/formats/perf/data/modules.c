@@ -29,7 +29,7 @@ struct module_key {
 
 static uint32_t add_string(const struct data_code *code, struct text text)
 {
-    return dictionary_add_string(code->source->dictionary, text.start, text.size);
+    return dictionary_add_view(code->source->dictionary, text);
 }
 
 static const struct code_module *add_module(struct data_code *code, const struct module_key *key)

@@ -106,9 +106,7 @@ bool data_ordering_add(struct data_ordering *ordering, const struct data_record 
     ARRAY_PUSH(ordering->waiting,
                (struct waiting_record){time, record->offset, (uint32_t)ordering->bytes.count,
                                        record->type, (uint16_t)record->body.size, record->misc});
-    ARRAY_RESERVE(ordering->bytes, ordering->bytes.count + record->body.size);
-    memcpy(ordering->bytes.items + ordering->bytes.count, record->body.start, record->body.size);
-    ordering->bytes.count += record->body.size;
+    bytes_append_text(&ordering->bytes, record->body);
     return memory_used(ordering) < ORDERING_LIMIT || release(ordering, 0, ORDERING_LIMIT / 2);
 }
 

@@ -2,7 +2,7 @@
 // them: whatever comes after a round is newer than all that came before the previous one.
 #pragma once
 
-#include "base/array.h"
+#include "base/bytes.h"
 #include "formats/perf/data/wire.h"
 
 // Past this many bytes, the older half is let go without waiting for the round's end.
@@ -25,8 +25,8 @@ struct data_ordering {
     ARRAY(struct waiting_record) waiting;
     ARRAY(struct waiting_record) merged; // room to sort in
     ARRAY(size_t) runs;                  // where each stretch that is in order ends
-    ARRAY(char) bytes;
-    ARRAY(char) spare;
+    byte_list bytes;
+    byte_list spare;
     int64_t newest;
     int64_t newest_before_round;
     int64_t forced_until; // the time of the last record that was let go early

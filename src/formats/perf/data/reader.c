@@ -277,9 +277,8 @@ bool perf_data_read(const struct perf_source *source, const struct perf_sink *si
     data_ordering_free(&reader.ordering);
     data_events_free(&reader.events);
     ARRAY_FREE(reader.header.settings);
-    intern_free(&reader.tids);
+    intern_free(&reader.tids.table);
     ARRAY_FREE(reader.names);
-    ARRAY_FREE(reader.named_tids);
     ARRAY_FREE(reader.unpacked);
     ZSTD_freeDStream(reader.zstd);
     return success;

@@ -6,8 +6,10 @@
 
 #include <zstd.h>
 
+#include "base/bytes.h"
 #include "formats/perf/data/code.h"
 #include "formats/perf/data/ordering.h"
+#include "formats/perf/tids.h"
 
 bool perf_data_detect(struct text head);
 perf_reader perf_data_read;
@@ -31,13 +33,11 @@ struct data_reader {
     struct data_code code;
     struct data_ordering ordering;
 
-    struct intern_table tids; // gives the index in `names`
-    ARRAY(uint32_t) names;    // string ids
-    uint32_t guesses[256];    // the same index by a thread id's low bits, which saves hashing
-    ARRAY(int32_t) named_tids;
+    struct tid_index tids; // gives the index in `names`
+    ARRAY(uint32_t) names; // string ids
 
     ZSTD_DStream *zstd;
-    ARRAY(char) unpacked; // the start of a record whose rest is in the next compressed one
+    byte_list unpacked; // the start of a record whose rest is in the next compressed one
     uint64_t packed_bytes;
     uint64_t unpacked_bytes;
 };

@@ -14,16 +14,12 @@
 // Lives until the next call.
 static uint32_t *find_name(struct data_reader *reader, int32_t tid)
 {
-    uint32_t *guess = &reader->guesses[(uint32_t)tid % COUNT_OF(reader->guesses)];
-    if (*guess >= reader->named_tids.count || reader->named_tids.items[*guess] != tid) {
-        *guess = intern_add(&reader->tids, &tid, sizeof tid);
-    }
-    while (reader->names.count <= *guess) {
-        ARRAY_PUSH(reader->named_tids, tid);
+    uint32_t index = tid_index_add(&reader->tids, tid);
+    while (reader->names.count <= index) {
         ARRAY_PUSH(reader->names,
                    tid == 0 ? dictionary_add_text(reader->source->dictionary, "swapper") : 0);
     }
-    return &reader->names.items[*guess];
+    return &reader->names.items[index];
 }
 
 static void send_change(const struct data_reader *reader, int64_t time, enum perf_change_kind kind,
@@ -132,7 +128,7 @@ static void follow_name(struct data_reader *reader, const struct data_record *re
     struct perf_task task = {.pid = read_id(cursor)};
     task.tid = read_id(cursor);
     struct text name = text_trim(wire_string(cursor->rest));
-    task.name = dictionary_add_string(reader->source->dictionary, name.start, name.size);
+    task.name = dictionary_add_view(reader->source->dictionary, name);
     *find_name(reader, task.tid) = task.name;
     bool executed = (record->misc & PERF_RECORD_MISC_COMM_EXEC) != 0;
     send_change(reader, time, executed ? PERF_EXEC : PERF_NAME, task, (struct perf_task){0});

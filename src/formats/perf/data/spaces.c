@@ -106,9 +106,7 @@ bool spaces_map(struct spaces *spaces, int32_t pid, struct code_region region)
     struct space *own = NEW(struct space, 1);
     own->users = 1;
     if (shared != NULL) {
-        ARRAY_EACH (inherited, shared->regions) {
-            ARRAY_PUSH(own->regions, *inherited);
-        }
+        ARRAY_APPEND(own->regions, shared->regions.items, shared->regions.count);
         own->version = shared->version;
         shared->users--;
     }

@@ -2,8 +2,8 @@
 // records of them.
 #pragma once
 
-#include "formats/perf/frames.h"
-#include "formats/perf/line.h"
+#include "formats/perf/script/frames.h"
+#include "formats/perf/script/line.h"
 
 #define PRINT_AGAIN "Print the recording again with `" PERF_SCRIPT_COMMAND " > perf.txt`"
 

@@ -1,4 +1,4 @@
-#include "formats/perf/line.h"
+#include "formats/perf/script/line.h"
 
 #include "base/units.h"
 

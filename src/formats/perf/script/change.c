@@ -1,6 +1,6 @@
-#include "formats/perf/change.h"
+#include "formats/perf/script/change.h"
 
-#include "formats/perf/line.h"
+#include "formats/perf/script/line.h"
 
 static void send_change(const struct perf_origin *origin, enum perf_change_kind kind,
                         struct perf_task task, struct perf_task other)

@@ -1,9 +1,9 @@
-#include "formats/perf/script.h"
+#include "formats/perf/script/script.h"
 
 #include <inttypes.h>
 
-#include "formats/perf/header.h"
-#include "formats/perf/reader.h"
+#include "formats/perf/script/header.h"
+#include "formats/perf/script/reader.h"
 
 #define KEEP_MESSAGES_OUT PRINT_AGAIN ", and keep its messages (stderr) out of the file."
 

@@ -1,7 +1,7 @@
 // Tells `perf script` text by its first record.
-#include "formats/perf/frames.h"
-#include "formats/perf/line.h"
-#include "formats/perf/script.h"
+#include "formats/perf/script/frames.h"
+#include "formats/perf/script/line.h"
+#include "formats/perf/script/script.h"
 #include "formats/words.h"
 
 // A few odd lines may come first. The reader then says which line is wrong, and why.
@@ -45,8 +45,7 @@ static enum finding find_layout(struct text head)
 {
     enum finding finding = FOUND_NOTHING;
     for (int tried = 0; tried < LINES_TO_TRY && head.size > 0;) {
-        struct text line = text_first(head, text_find(head, "\n"));
-        head = text_after(head, MINIMUM(line.size + 1, head.size));
+        struct text line = text_take_part(&head, "\n");
         struct text text = text_trim(line);
         struct perf_prefix prefix;
         if (text_starts_with(text, "# ========\r") || text_equals(text, "# ========")) {

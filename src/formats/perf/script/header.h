@@ -7,6 +7,3 @@
 // time that can't be read, since going on would shift every record.
 bool perf_header_add_line(struct perf_header *header, struct dictionary *dictionary,
                           struct text line);
-
-// Whether a time plus the header's offset is since the epoch.
-bool perf_header_is_wall_clock(const struct perf_header *header, int64_t first_time);

@@ -1,9 +1,9 @@
-#include "formats/perf/reader.h"
+#include "formats/perf/script/reader.h"
 
 #include <inttypes.h>
 
-#include "formats/perf/change.h"
 #include "formats/perf/event.h"
+#include "formats/perf/script/change.h"
 
 #define QUOTE_LIMIT 80
 #define KNOWN_LINE_LIMIT 65536
@@ -21,12 +21,11 @@ bool script_refuse(const struct script_reader *reader, const char *fault, const 
 static bool recall_name(const struct script_reader *reader, struct known_name *known,
                         struct text text)
 {
-    if (known->text.start != NULL && known->text.size == text.size &&
-        memcmp(known->text.start, text.start, text.size) == 0) {
+    if (known->text.start != NULL && text_same(known->text, text)) {
         return true;
     }
     struct dictionary *dictionary = reader->source->dictionary;
-    known->string = dictionary_add_string(dictionary, text.start, text.size);
+    known->string = dictionary_add_view(dictionary, text);
     known->text = text_of(dictionary_string(dictionary, known->string));
     return false;
 }

@@ -1,6 +1,6 @@
 #include "formats/perf/recording.h"
 #include "formats/perf/samples.h"
-#include "formats/perf/script.h"
+#include "formats/perf/script/script.h"
 
 static bool stream_samples(struct sample_stream *stream, struct error *error)
 {

@@ -1,4 +1,4 @@
-#include "formats/inventory.h"
+#include "formats/pprof/inventory.h"
 
 enum {
     LINE_FUNCTION = 1,
@@ -83,8 +83,7 @@ void inventory_write_strings(const struct inventory *inventory, struct protobuf_
 
 const uint32_t *inventory_entry(const struct intern_table *table, uint32_t number)
 {
-    size_t size = 0;
-    return intern_bytes(table, number - 1, &size);
+    return intern_item(table, number - 1);
 }
 
 void inventory_free(struct inventory *inventory)

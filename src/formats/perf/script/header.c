@@ -1,10 +1,7 @@
-#include "formats/perf/header.h"
+#include "formats/perf/script/header.h"
 
 #include "base/units.h"
-#include "formats/perf/line.h"
-
-// No machine has been up for 31 years, so later times are since the epoch.
-#define EARLIEST_WALL_TIME (1000000000 * SECOND)
+#include "formats/perf/script/line.h"
 
 // Takes "KEY :" and the blanks around the colon.
 static bool take_key(struct text *line, const char *key)
@@ -49,12 +46,11 @@ static void read_event(struct perf_header *header, struct dictionary *dictionary
         return;
     }
     bool is_frequency = text_contains(line, ", freq = 1");
-    ARRAY_PUSH(header->settings,
-               (struct perf_event_setting){
-                   .event = dictionary_add_string(dictionary, name.start, name.size),
-                   .frequency = is_frequency ? number : 0,
-                   .period = is_frequency ? 0 : number,
-               });
+    ARRAY_PUSH(header->settings, (struct perf_event_setting){
+                                     .event = dictionary_add_view(dictionary, name),
+                                     .frequency = is_frequency ? number : 0,
+                                     .period = is_frequency ? 0 : number,
+                                 });
 }
 
 bool perf_header_add_line(struct perf_header *header, struct dictionary *dictionary,
@@ -67,7 +63,7 @@ bool perf_header_add_line(struct perf_header *header, struct dictionary *diction
         ARRAY_FREE(header->settings);
         *header = (struct perf_header){0};
     } else if (take_key(&line, "hostname")) {
-        header->host = dictionary_add_string(dictionary, line.start, line.size);
+        header->host = dictionary_add_view(dictionary, line);
     } else if (take_key(&line, "nrcpus online") && text_take_number(&line, PERF_CPU_LIMIT, &cpus)) {
         header->cpus = (int)cpus;
     } else if (take_key(&line, "event")) {
@@ -79,9 +75,4 @@ bool perf_header_add_line(struct perf_header *header, struct dictionary *diction
         return read_reference_time(header, line);
     }
     return true;
-}
-
-bool perf_header_is_wall_clock(const struct perf_header *header, int64_t first_time)
-{
-    return header->wall_clock || (!header->names_clock && first_time > EARLIEST_WALL_TIME);
 }

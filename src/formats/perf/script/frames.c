@@ -1,6 +1,6 @@
-#include "formats/perf/frames.h"
+#include "formats/perf/script/frames.h"
 
-#include "formats/perf/line.h"
+#include "formats/perf/script/line.h"
 #include "formats/words.h"
 
 // The memo's contexts. Those above stand for a frame that a source line is added to.
@@ -55,7 +55,7 @@ bool perf_parse_frame(struct text line, struct perf_frame *frame)
 
 static uint32_t add_string(struct perf_frames *frames, struct text text)
 {
-    return dictionary_add_string(frames->dictionary, text.start, text.size);
+    return dictionary_add_view(frames->dictionary, text);
 }
 
 // NO_ID if the trimmed text isn't a frame.
