@@ -8,6 +8,7 @@
 #include <unistd.h>
 #include <zlib.h>
 #include <zstd.h>
+#include <zstd_errors.h>
 
 #include "base/cursor.h"
 #include "base/units.h"
@@ -32,7 +33,8 @@ struct unpacker {
     bool file_ended;
 
     enum packing packing;
-    bool within_frame; // a gzip member or a zstd frame has begun, and not ended
+    bool wants_larger_window; // than zstd allows by default
+    bool within_frame;        // a gzip member or a zstd frame has begun, and not ended
     z_stream gzip;
     ZSTD_DStream *zstd;
 
@@ -224,6 +226,8 @@ static const char *step_zstd(struct unpacker *unpacker, void *buffer, size_t roo
     size_t status = ZSTD_decompressStream(unpacker->zstd, &to, &from);
     unpacker->pending = text_after(unpacker->pending, from.pos);
     unpacker->within_frame = status != 0;
+    unpacker->wants_larger_window =
+        ZSTD_getErrorCode(status) == ZSTD_error_frameParameter_windowTooLarge;
     *size = to.pos;
     return ZSTD_isError(status) ? ZSTD_getErrorName(status) : NULL;
 }
@@ -256,6 +260,11 @@ bool unpacker_read(struct unpacker *unpacker, void *buffer, size_t room, size_t 
         }
         const char *fault = codec->step(unpacker, buffer, room, size);
         uint64_t offset = unpacker->bytes_read - unpacker->pending.size;
+        if (unpacker->wants_larger_window) {
+            return error_set(error, "Unpack it first, with `zstd -d --long=31`.",
+                             "%s: byte %" PRIu64 ": its zstd window is over the limit of 128 MiB",
+                             unpacker->name, offset);
+        }
         if (fault != NULL) {
             return error_set(error, "Copy or compress the file again.",
                              "%s: byte %" PRIu64 ": the %s data is damaged: %s", unpacker->name,

@@ -1,5 +1,6 @@
 #include "formats/corecast/archive.h"
 
+#include "formats/corecast/reader.h"
 #include "formats/corecast/requests.h"
 #include "formats/corecast/stream.h"
 #include "formats/corecast/table_bytes.h"
@@ -211,6 +212,12 @@ bool archive_commit(struct archive *archive, struct error *error)
 
 bool archive_finish(struct archive *archive, struct text *bytes, struct error *error)
 {
+    if (archive->instances.entries.count > CORECAST_TIMELINE_LIMIT) {
+        return error_set(
+            error, "Convert fewer files at a time.",
+            "the inputs have more than the limit of %d timelines for one .corecast file",
+            CORECAST_TIMELINE_LIMIT);
+    }
     const struct profile *profile = archive->profile;
     struct batch *first = &archive->sources;
     struct batch *second = &archive->timelines;

@@ -5,9 +5,6 @@
 #include "formats/corecast/stream.h"
 #include "formats/sampled.h"
 
-// Each new timeline is compared with all before it, so their number is bounded.
-#define TIMELINE_LIMIT 1024
-
 struct reader {
     struct profile *profile;
     const char *name;
@@ -49,9 +46,10 @@ static bool end_recording(struct reader *reader, struct error *error)
     struct profile *profile = reader->profile;
     assembly_finish(&reader->assembly);
     reader->timelines_added += reader->assembly.timelines.count;
-    bool success = reader->timelines_added <= TIMELINE_LIMIT ||
-                   error_set(error, "Keep fewer recordings in one file.",
-                             "%s: it has more than %d timelines", reader->name, TIMELINE_LIMIT);
+    bool success =
+        reader->timelines_added <= CORECAST_TIMELINE_LIMIT ||
+        error_set(error, "Keep fewer recordings in one file.", "%s: it has more than %d timelines",
+                  reader->name, CORECAST_TIMELINE_LIMIT);
     ARRAY_EACH (timeline, reader->assembly.timelines) {
         cover_records(timeline);
         if (success && timeline->recorded.count > 0) {

@@ -5,6 +5,9 @@
 #include "formats/format.h"
 #include "profile/profile.h"
 
+// In one file. Each new timeline is compared with all before it, so their number is bounded.
+#define CORECAST_TIMELINE_LIMIT 1024
+
 bool corecast_detect(struct text head);
 
 // `beside` is a stream of the same input, which gets its samples in the same pass. It may be NULL.

@@ -74,7 +74,7 @@ static bool visit_chunk(struct file *file, const struct jfr_header *header, stru
         return refuse(file, 0, "a chunk's header is damaged", DAMAGE_REMEDY, error);
     }
     if (header->size > (uint64_t)JFR_CHUNK_LIMIT_MIB << 20) {
-        return refuse(file, 0, "a chunk is larger than the limit of 2 GiB",
+        return refuse(file, 0, "a chunk is larger than the limit of 2,047 MiB",
                       "Check the file for damage, or record with a smaller chunk size.", error);
     }
     struct text bytes;

@@ -5,6 +5,7 @@
 #include "base/units.h"
 #include "formats/jfr/file.h"
 #include "formats/jfr/weights.h"
+#include "profile/intervals.h"
 
 #define JDK_BLIND_SPOT                                                                             \
     "The JDK's sampler doesn't measure CPU time: it looks at no more than 5 threads each period, " \
@@ -37,7 +38,7 @@ struct reader {
     struct sample_stream *stream;
     struct jfr_facts facts;
     struct jfr_names names;
-    ARRAY(struct interval) stretches; // one for each chunk
+    interval_list stretches; // one for each chunk
 
     uint32_t keys[KEY_COUNT];
     struct label labels[KEY_COUNT];
@@ -181,24 +182,16 @@ static bool read_chunk(void *context, struct jfr_chunk *chunk, struct error *err
     return true;
 }
 
-static int compare_starts(const void *left, const void *right)
-{
-    return ORDER(((const struct interval *)left)->start, ((const struct interval *)right)->start);
-}
-
 // Chunks may have gaps between them, or overlap where two profilers wrote to one file.
 static void measure_length(struct reader *reader)
 {
     struct sample_source *source = &reader->stream->source;
-    ARRAY_SORT(reader->stretches, compare_starts);
-    source->watched.start = reader->stretches.items[0].start;
-    source->watched.end = source->watched.start;
     ARRAY_EACH (stretch, reader->stretches) {
-        if (stretch->end > source->watched.end) {
-            source->length += stretch->end - MAXIMUM(stretch->start, source->watched.end);
-            source->watched.end = stretch->end;
-        }
+        source->watched.start = MINIMUM(source->watched.start, stretch->start);
+        source->watched.end = MAXIMUM(source->watched.end, stretch->end);
     }
+    intervals_merge(&reader->stretches, 0);
+    source->length = intervals_length(&reader->stretches);
 }
 
 static void warn_of_share(const struct reader *reader, uint64_t count, const char *fault)

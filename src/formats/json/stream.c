@@ -6,7 +6,9 @@
 #include "formats/json/scan.h"
 
 #define SIZE_LIMIT ((size_t)JSON_SIZE_LIMIT_MIB << 20)
-#define SPLIT_REMEDY "Write it as JSON Lines, with a smaller document on each line."
+#define SPLIT_REMEDY                                                                               \
+    "Write it as JSON Lines, with a smaller document on each line, or export shorter times and "   \
+    "give all the files."
 
 struct reader {
     struct json_stream *stream;

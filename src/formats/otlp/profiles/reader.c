@@ -2,6 +2,7 @@
 
 #include "formats/otlp/profiles/columns.h"
 #include "formats/otlp/profiles/schema.h"
+#include "profile/intervals.h"
 
 struct profiles_reader {
     struct sample_stream *stream;
@@ -279,20 +280,10 @@ bool profiles_reader_add(struct profiles_reader *reader, const struct origin *or
     return success;
 }
 
-static int compare_stretches(const void *left, const void *right)
-{
-    return ORDER(((const struct interval *)left)->start, ((const struct interval *)right)->start);
-}
-
 bool profiles_reader_finish(struct profiles_reader *reader, struct error *error)
 {
     // Profiles of several processes or types cover the same time, which counts once.
-    ARRAY_SORT(reader->stretches, compare_stretches);
-    int64_t reached = 0;
-    ARRAY_EACH (stretch, reader->stretches) {
-        reached = MAXIMUM(reached, stretch->start);
-        reader->stream->source.length += MAXIMUM(stretch->end - reached, 0);
-        reached = MAXIMUM(reached, stretch->end);
-    }
+    intervals_merge(&reader->stretches, 0);
+    reader->stream->source.length = intervals_length(&reader->stretches);
     return sink_tell(reader, 0, error);
 }
