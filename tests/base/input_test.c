@@ -147,6 +147,16 @@ static void a_line_may_reach_the_limit_but_not_pass_it(void **state)
     free(text);
 }
 
+static void a_window_past_the_limit_is_not_called_damage(void **state)
+{
+    (void)state;
+    const char frame[] = "\x28\xb5\x2f\xfd\x00\x90\x01\x00\x00"; // empty, with a window of 256 MiB
+    struct error error;
+    drain(frame, sizeof frame - 1, &error);
+    assert_contains(error.cause, "window is over the limit");
+    assert_contains(error.remedy, "--long");
+}
+
 static void a_packed_file_may_be_closed_early(void **state)
 {
     (void)state;
@@ -203,6 +213,7 @@ int main(void)
         cmocka_unit_test(every_cut_of_a_packed_file_is_refused),
         cmocka_unit_test(a_bomb_is_stopped_near_its_start),
         cmocka_unit_test(a_line_may_reach_the_limit_but_not_pass_it),
+        cmocka_unit_test(a_window_past_the_limit_is_not_called_damage),
         cmocka_unit_test(a_packed_file_may_be_closed_early),
         cmocka_unit_test(a_dash_is_stdin),
         cmocka_unit_test(what_cannot_be_read_is_named),

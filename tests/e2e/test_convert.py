@@ -47,6 +47,15 @@ class ConvertTest(Case):
                     self.succeed("convert", RECORDING, "--format", target, "-o", "-", stdout=piped)
                 self.assertEqual((self.folder / "piped").read_bytes(), output.read_bytes())
 
+    def test_no_more_timelines_are_written_than_can_be_read(self) -> None:
+        hosts = self.folder / "hosts.txt"
+        sample = perf_text((7, 1, "cpu-clock", "work"))
+        hosts.write_text("".join(f"# ========\n# hostname : h{host}\n{sample}"
+                                 for host in range(1025)))
+        said = self.refuse(1, "convert", hosts, "-o", self.folder / "all.corecast")
+        self.assertIn("limit of 1024 timelines", said)
+        self.assertFalse((self.folder / "all.corecast").exists())
+
     def test_a_selection_applies_to_every_format(self) -> None:
         selection = ("--type", "period", "--from", "+2s", "--to", "+9s")
         expected = self.top(RECORDING, *selection)

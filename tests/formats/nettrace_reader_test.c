@@ -204,7 +204,7 @@ static void put_method(struct writer *writer, uint64_t start, const char16_t *na
 static struct text end_trace(struct writer *writer)
 {
     put_method(writer, 0x100, u"Main");
-    put_method(writer, 0x200, u"Zähle\xd800");
+    put_method(writer, 0x200, u"Zähle\xd800\U0001F6D2\xdc00");
     put_method(writer, 0x100, u"Main");
     put(&writer->payload, 77, 24);
     put_wide(&writer->payload, u"C:\\app\\Shop.Web.dll");
@@ -225,8 +225,9 @@ static void every_version_and_encoding_reads_alike(void **state)
         struct collected *read = collect(end_trace(&writer));
         const struct collected_sample *second = &read->samples.items[1];
         assert_int_equal(read->samples.count, 4);
-        assert_string_equal(second->stack,
-                            "Shop.Web!Shop.Cart.Main(int32);Shop.Web!Shop.Cart.Zähle?(int32)");
+        assert_string_equal(
+            second->stack,
+            "Shop.Web!Shop.Cart.Main(int32);Shop.Web!Shop.Cart.Zähle?\U0001F6D2?(int32)");
         assert_string_equal(second->labels, "pid=40,tid=41,code=managed");
         assert_int_equal(second->sample.time, START + 1600 * MICROSECOND);
         assert_int_equal(second->sample.duration, 1500 * MICROSECOND);
