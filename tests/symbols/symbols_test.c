@@ -1,6 +1,7 @@
 // The binary that is named here is the test's own.
 #include "../base/fixture.h"
 
+#include <elfutils/libdwelf.h>
 #include <fcntl.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -9,16 +10,14 @@
 #include "base/random.h"
 #include "symbols/binary/cfi.h"
 #include "symbols/binary/elf_file.h"
+#include "symbols/binary/lines.h"
+#include "symbols/binary/locate.h"
 #include "symbols/machine.h"
 #include "symbols/symbols.h"
 
 // On a few damaged files, libelf leaks the table of section names.
 #ifdef __SANITIZE_ADDRESS__
-#include <elfutils/libdwelf.h>
 #include <sanitizer/lsan_interface.h>
-
-#include "symbols/binary/lines.h"
-#include "symbols/binary/locate.h"
 #define WATCH_LEAKS(watch) ((watch) ? __lsan_enable() : __lsan_disable())
 #else
 #define WATCH_LEAKS(watch) ((void)0)
