@@ -125,23 +125,29 @@ void process_list_descendants(const char *root, int32_t pid, id_list *pids)
 {
     id_list all = {0};
     process_list_all(root, &all);
-    int32_t *parents = NEW(int32_t, all.count);
-    for (size_t i = 0; i < all.count; i++) {
+    struct link {
+        int32_t child;
+        int32_t parent;
+    };
+    ARRAY(struct link) links = {0};
+    ARRAY_EACH (each, all) {
         struct task_status status;
-        bool known = all.items[i] != pid && process_read_status(root, all.items[i], &status);
-        parents[i] = known ? status.parent : -1;
+        if (*each != pid && process_read_status(root, *each, &status)) {
+            ARRAY_PUSH(links, (struct link){*each, status.parent});
+        }
     }
+
     pids->count = 0;
     for (size_t visited = 0; visited <= pids->count; visited++) {
         int32_t parent = visited == 0 ? pid : pids->items[visited - 1];
-        for (size_t i = 0; i < all.count; i++) {
-            if (parents[i] == parent) {
-                ARRAY_PUSH(*pids, all.items[i]);
+        ARRAY_EACH (link, links) {
+            if (link->parent == parent) {
+                ARRAY_PUSH(*pids, link->child);
             }
         }
     }
     ids_sort(pids);
-    free(parents);
+    ARRAY_FREE(links);
     ARRAY_FREE(all);
 }
 
