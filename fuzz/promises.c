@@ -4,6 +4,7 @@
 #include "formats/json/node.h"
 #include "query/flame.h"
 #include "query/shape.h"
+#include "report/document.h"
 #include "report/profiles/info.h"
 #include "report/profiles/top.h"
 
@@ -79,7 +80,7 @@ static void require_described(const struct profile *profile)
 {
     struct info info = info_find(profile);
     struct memory_stream stream;
-    report_info_json(memory_stream_open(&stream), &info);
+    document_write(memory_stream_open(&stream), report_info_document(&info));
     fflush(stream.out);
     require_json((struct text){stream.bytes, stream.size});
     report_info_terminal(stream.out, &info, &(struct terminal){.columns = 80});
@@ -112,7 +113,7 @@ static void require_top_agrees(const struct stack_sums *sums, const struct profi
     REQUIRE(total == sums->total);
     top.functions.count = MINIMUM(top.functions.count, 3); // more would only take time
     struct memory_stream stream;
-    report_top_json(memory_stream_open(&stream), &top, &profile->warnings);
+    document_write(memory_stream_open(&stream), report_top_document(&top, &profile->warnings));
     fflush(stream.out);
     require_json((struct text){stream.bytes, stream.size});
     report_top_terminal(stream.out, &top, &(struct terminal){.columns = 80});

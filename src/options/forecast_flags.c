@@ -6,7 +6,7 @@
 #include "base/calendar.h"
 #include "report/forecast/names.h"
 
-#define DEFAULT_RANGE (SECOND * 3600 * 24 * 7)
+#define DEFAULT_RANGE (7 * DAY)
 #define LEAST_WINDOW (10 * MILLISECOND)
 #define LEAST_TRAFFIC 0.01
 #define MOST_CPUS 1024

@@ -79,11 +79,14 @@ void profile_arguments_free(struct profile_arguments *arguments);
     {"max-nodes", 0, "a whole number from 1 to 1000000", profile_flag_most_nodes}
 // clang-format on
 
-#define SELECTION_HELP                                                                             \
+#define SAMPLES_HELP                                                                               \
     "Which samples:\n"                                                                             \
     "  --type NAME              such as samples, cpu or alloc_space; 'corecast info' lists them\n" \
     "  --where LABEL=VALUE      may be repeated: each label must have one of its values\n"         \
-    "  --thread NAME|ID         the same, for a thread\n"                                          \
+    "  --thread NAME|ID         the same, for a thread\n"
+
+#define SELECTION_HELP                                                                             \
+    SAMPLES_HELP                                                                                   \
     "  --from TIME, --to TIME   +5s from the file's start, Unix seconds, RFC 3339 or now-1h\n"
 
 #define SELECT_HELP                                                                                \

@@ -31,6 +31,13 @@ json_t *document_text(const char *text)
     return string;
 }
 
+json_t *document_take_text(char *text)
+{
+    json_t *string = document_text(text);
+    free(text);
+    return string;
+}
+
 json_t *document_time(int64_t since_epoch)
 {
     return json_string(units_format_time(since_epoch).text);
@@ -59,6 +66,13 @@ void document_set(json_t *object, const char *key, json_t *value)
     if (json_object_set_new(object, key, value) != 0) {
         memory_exhausted();
     }
+}
+
+json_t *document_add_array(json_t *object, const char *key)
+{
+    json_t *array = json_array();
+    document_set(object, key, array);
+    return array;
 }
 
 // DEL is the one control character that jansson leaves as it is.

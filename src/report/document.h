@@ -15,6 +15,9 @@ json_t *document_number_if(bool known, double value);
 // Takes any bytes; null for NULL.
 json_t *document_text(const char *text);
 
+// The same, and it frees the text.
+json_t *document_take_text(char *text);
+
 // RFC 3339.
 json_t *document_time(int64_t since_epoch);
 
@@ -25,6 +28,9 @@ json_t *document_new(const note_list *warnings);
 
 // Adds a key to an object, and takes over the value.
 void document_set(json_t *object, const char *key, json_t *value);
+
+// Adds an empty array to an object, and returns it without a new reference.
+json_t *document_add_array(json_t *object, const char *key);
 
 // Writes the document as printable ASCII, and releases it.
 void document_write(FILE *out, json_t *document);

@@ -30,14 +30,16 @@ class CommandLineTest(Case):
             "takes only flags, not 'x'": [(*words, "x") for words in [
                 ("fleet",), ("history",), ("agent",), ("serve",), ("machine",), ("doctor",), PLAN]],
             "can be read only once": [(*words, "-", "-") for words in [
-                ("top",), ("diff",), ("forecast",), ("verify",), ("view",), ("runtime", "explain")]],
+                ("top",), ("diff",), ("forecast",), ("verify",), ("view",),
+                ("runtime", "explain")]],
             "the output would replace it": [
                 ("flame", file, "-o", file), ("diff", file, file, "-o", file),
                 ("convert", file, "--format", "folded", "-o", file), ("forecast", file, "-o", file),
                 ("verify", file, "-o", file, "--load", "true", "--", "true"),
                 ("expect", file, "-o", file, "--", "true")],
             "--output can't be '-'": [(*words, "-o", "-") for words in [
-                ("record",), ("forecast",), ("verify",), ("flame",), ("expect",), ("store",), PLAN]],
+                ("record",), ("forecast",), ("verify",), ("flame",), ("expect",), ("store",),
+                PLAN]],
             "10.000Z is empty": [("top", file, *backwards), ("top", *server, *backwards),
                                  ("fleet", *server, *backwards)],
             "no command follows --": [("scaling", "--"), ("expect", file, "--"),

@@ -88,7 +88,7 @@ class ViewTest(Case):
     def test_refusals(self) -> None:
         good = self.write("a.folded", "main 1\n")
         self.refuse(2, "view")
-        self.assertIn("other machines", self.refuse(1, "view", good, "--listen", "0.0.0.0:0"))
+        self.assertIn("other machines", self.refuse(2, "view", good, "--listen", "0.0.0.0:0"))
         self.assertIn("no samples", self.refuse(1, "view", SPANS, env=self.env))
         self.assertIn("b.txt", self.refuse(1, "view", good, self.write("b.txt", "?"), env=self.env))
         self.assertEqual(list(self.scratch.iterdir()), [])

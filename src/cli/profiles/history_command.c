@@ -15,7 +15,8 @@ static const char help[] =
     "as a share. Days are in UTC.\n"
     "\n"
     "From a server, by default over the last 30 days:\n" CONNECTION_HELP SELECT_HELP WEIGHT_HELP
-    "\n" SELECTION_HELP "\n" SHAPE_HELP "\n"
+    "\n" SAMPLES_HELP "  --from TIME, --to TIME   Unix seconds, RFC 3339 or now-1h\n"
+    "\n" SHAPE_HELP "\n"
     "Output:\n"
     "  --step DURATION          such as 1d or 6h (default: a day, or less for under three days)\n"
     "  --function PATTERN       only such functions; may be repeated\n"

@@ -4,6 +4,7 @@
 #include "cli/common/inputs.h"
 #include "cli/profiles/origin.h"
 #include "range/inventory.h"
+#include "report/document.h"
 #include "report/profiles/info.h"
 
 static const char help[] =
@@ -32,7 +33,7 @@ static bool info_show(const struct profile *profile, const struct command_line *
 {
     struct info info = info_find(profile);
     if (line->json) {
-        report_info_json(stdout, &info);
+        document_write(stdout, report_info_document(&info));
     } else {
         report_info_terminal(stdout, &info, &line->terminal);
     }

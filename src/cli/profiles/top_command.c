@@ -2,6 +2,7 @@
 #include "cli/command.h"
 #include "cli/common/console.h"
 #include "cli/profiles/origin.h"
+#include "report/document.h"
 #include "report/profiles/top.h"
 
 #define DEFAULT_ROWS 20
@@ -43,7 +44,7 @@ static bool top_show(const struct profile *profile, const struct stack_sums *sum
         top_focus(&top, &profile->dictionary, focus);
     }
     if (arguments->line->json) {
-        report_top_json(stdout, &top, &profile->warnings);
+        document_write(stdout, report_top_document(&top, &profile->warnings));
     } else {
         report_top_terminal(stdout, &top, &arguments->line->terminal);
     }

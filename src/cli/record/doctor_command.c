@@ -1,10 +1,10 @@
 // corecast doctor: says what can be recorded and verified here, and what would allow more.
 #include <string.h>
 
-#include "base/units.h"
 #include "cli/command.h"
 #include "cli/record/doctor_checks.h"
 #include "report/document.h"
+#include "report/text/figures.h"
 #include "report/text/screen.h"
 
 #define GROUP_COLUMNS 8
@@ -70,16 +70,12 @@ static const char *checkup_verdict(const struct checkup *checkup)
 static void machine_write(struct screen *screen, const struct checkup *checkup)
 {
     static const char *const cgroups[] = {"no cpu cgroup", "cgroup v1", "cgroup v2"};
-    struct short_text paranoid = {"absent"};
-    if (checkup->paranoid_known) {
-        snprintf(paranoid.text, sizeof paranoid.text, "%d", checkup->paranoid);
-    }
+    struct short_text paranoid =
+        checkup->paranoid_known ? figure_format("%d", checkup->paranoid) : figure_format("absent");
     const char *cgroup =
         checkup->cgroup_hybrid ? "hybrid cgroups (cpu on v1)" : cgroups[checkup->cgroup_version];
-    char *line = memory_format("Linux %s, uid %u, %s, kernel.perf_event_paranoid %s",
-                               checkup->kernel, checkup->user, cgroup, paranoid.text);
-    screen_paragraph(screen, INK_FAINT, 0, SIZE_MAX, line);
-    free(line);
+    screen_say(screen, INK_FAINT, 0, "Linux %s, uid %u, %s, kernel.perf_event_paranoid %s",
+               checkup->kernel, checkup->user, cgroup, paranoid.text);
 }
 
 static void detail_write(struct screen *screen, const char *label, const char *text)

@@ -4,7 +4,7 @@
 
 #define MOST_FREQUENCY 10000
 #define LEAST_DURATION (10 * MILLISECOND)
-#define MOST_DURATION (SECOND * 60 * 60 * 24 * 365)
+#define MOST_DURATION (365 * DAY)
 
 static struct record_arguments *arguments_of(void *target)
 {

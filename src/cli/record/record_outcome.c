@@ -5,6 +5,7 @@
 #include "report/document.h"
 #include "report/text/escape.h"
 #include "report/text/figures.h"
+#include "report/text/values.h"
 
 #define SIGNAL_STATUS_BASE 128 // as in a shell
 
@@ -22,8 +23,8 @@ void record_outcome_write_text(FILE *out, const struct record_outcome *outcome)
 {
     const struct record_summary *summary = &outcome->summary;
     char *path = escape_controls(outcome->path);
-    fprintf(out, "Recorded %s to %s (%s kB)\n", figure_seconds(seconds(summary->length)).text, path,
-            figure_number((double)outcome->bytes / 1000).text);
+    fprintf(out, "Recorded %s to %s (%s)\n", figure_seconds(seconds(summary->length)).text, path,
+            value_figure((double)outcome->bytes, "bytes").text);
     fprintf(out, "  %-17s %s, a mean of %s cores", "CPU time",
             figure_seconds(seconds(summary->cpu)).text,
             figure_number((double)summary->cpu / (double)MAXIMUM(summary->length, 1)).text);
@@ -56,30 +57,26 @@ static json_t *status_json(int status)
                                             : WEXITSTATUS(status));
 }
 
-static json_t *count_json(uint64_t count)
-{
-    return json_integer((json_int_t)count);
-}
-
 void record_outcome_write_json(FILE *out, const struct record_outcome *outcome)
 {
     const struct record_summary *summary = &outcome->summary;
     json_t *document = document_new(&outcome->warnings);
     document_set(document, "output", document_text(outcome->path));
     document_set(document, "bytes", json_integer(outcome->bytes));
-    document_set(document, "start", document_text(units_format_time(summary->start).text));
+    document_set(document, "start", document_time(summary->start));
     document_set(document, "seconds", document_number(seconds(summary->length)));
     document_set(document, "watched", document_text(summary->by_cpu ? "cpus" : "threads"));
     document_set(document, "scheduler", json_boolean(summary->scheduler));
     document_set(document, "cpu_seconds", document_number(seconds(summary->cpu)));
     document_set(document, "kernel_cpu_seconds",
                  document_number_if(summary->kernel_cpu >= 0, seconds(summary->kernel_cpu)));
-    document_set(document, "threads", count_json(summary->threads));
-    document_set(document, "samples", count_json(summary->samples));
-    document_set(document, "switches", count_json(summary->switches));
-    document_set(document, "wakes", count_json(summary->wakes));
-    document_set(document, "lost_records", count_json(summary->lost));
-    document_set(document, "spans", outcome->has_spans ? count_json(outcome->spans) : json_null());
+    document_set(document, "threads", json_integer(summary->threads));
+    document_set(document, "samples", json_integer(summary->samples));
+    document_set(document, "switches", json_integer(summary->switches));
+    document_set(document, "wakes", json_integer(summary->wakes));
+    document_set(document, "lost_records", json_integer(summary->lost));
+    document_set(document, "spans",
+                 outcome->has_spans ? json_integer(outcome->spans) : json_null());
     document_set(document, "command_status", status_json(summary->command_status));
     document_write(out, document);
 }

@@ -199,15 +199,16 @@ static bool plan_ask(const struct plan_arguments *arguments, struct error *error
             notes_add(&plan.notes, "A count doesn't say which CPUs share a core or a node. "
                                    "--topology with the file of 'lstopo --of xml' does.");
         }
-        console_warnings(&plan.warnings);
         if (arguments->line->json) {
             report_plan_json(stdout, &plan);
         } else {
             report_plan_terminal(stdout, &plan, &arguments->line->terminal);
         }
-        if (arguments->output != NULL) {
-            console_note("wrote:", arguments->output);
-        }
+    }
+    good = good && console_flush(error);
+    console_warnings(&plan.warnings);
+    if (good && arguments->output != NULL) {
+        console_note("wrote:", arguments->output);
     }
     plan_free(&plan);
     ARRAY_FREE(floor.cores);

@@ -3,7 +3,7 @@
 #define MEBIBYTE (UINT64_C(1) << 20)
 #define DEFAULT_BODY_LIMIT (64 * MEBIBYTE)
 #define DEFAULT_SCRAPE_INTERVAL (15 * SECOND)
-#define LONGEST_AGE (SECOND * 86400 * 10000)
+#define LONGEST_AGE (10000 * DAY)
 #define DEFAULT_MEMORY (1024 * MEBIBYTE)
 
 const char serve_help[] =
@@ -78,7 +78,7 @@ static bool read_host(void *target, const char *value)
 static bool read_scrape_interval(void *target, const char *value)
 {
     int64_t *interval = &((struct serve_arguments *)target)->scrape_interval;
-    return flag_parse_duration(value, SECOND, 3600 * SECOND, interval) && *interval % SECOND == 0;
+    return flag_parse_duration(value, SECOND, HOUR, interval) && *interval % SECOND == 0;
 }
 
 static const struct flag flags[] = {

@@ -1,15 +1,12 @@
 // corecast store: checks a server's data folder, backs it up, or copies it into ClickHouse.
-#include <inttypes.h>
 #include <signal.h>
 #include <string.h>
 
-#include "base/units.h"
 #include "cli/command.h"
 #include "cli/common/console.h"
 #include "cli/common/progress_bar.h"
 #include "cli/server/clickhouse_flags.h"
-#include "report/document.h"
-#include "store/copy/copy.h"
+#include "cli/server/store_outcome.h"
 
 static const char help[] =
     "Check a server's data folder for damage, back it up, or copy it into ClickHouse.\n"
@@ -75,73 +72,6 @@ static bool arguments_check(const struct store_arguments *arguments, struct erro
                      copies ? "no folder" : "nothing");
 }
 
-static note_list describe_damage(const struct inspection *inspection)
-{
-    note_list notes = {0};
-    ARRAY_EACH (damage, inspection->damages) {
-        if (damage->series == NULL) {
-            ARRAY_PUSH(notes, memory_format("%s: %s.", damage->name, damage->fault));
-            continue;
-        }
-        ARRAY_PUSH(notes,
-                   memory_format("%s: %s. It is %s of %s between %s and %s.", damage->name,
-                                 damage->fault,
-                                 damage->is_rollup ? "a rollup, which can be made again," : "data",
-                                 damage->series, units_format_time(damage->extent.start).text,
-                                 units_format_time(damage->extent.end).text));
-    }
-    return notes;
-}
-
-static json_t *damage_json(const struct damage *damage)
-{
-    bool has_extent = damage->series != NULL;
-    json_t *object = json_object();
-    document_set(object, "name", document_text(damage->name));
-    document_set(object, "fault", document_text(damage->fault));
-    document_set(object, "series", document_text(damage->series));
-    document_set(object, "from",
-                 document_text(has_extent ? units_format_time(damage->extent.start).text : NULL));
-    document_set(object, "to",
-                 document_text(has_extent ? units_format_time(damage->extent.end).text : NULL));
-    document_set(object, "rollup", json_boolean(damage->is_rollup));
-    return object;
-}
-
-static json_t *damages_json(const struct inspection *inspection)
-{
-    json_t *damaged = json_array();
-    ARRAY_EACH (damage, inspection->damages) {
-        json_array_append_new(damaged, damage_json(damage));
-    }
-    return damaged;
-}
-
-static void inspection_write_json(const struct inspection *inspection, const note_list *warnings)
-{
-    json_t *document = document_new(warnings);
-    document_set(document, "sound", json_boolean(inspection->damages.count == 0));
-    document_set(document, "series", json_integer(inspection->series));
-    document_set(document, "uploads", json_integer(inspection->uploads));
-    document_set(document, "segments", json_integer(inspection->segments));
-    document_set(document, "bytes", json_integer(inspection->bytes));
-    document_set(document, "damaged", damages_json(inspection));
-    document_write(stdout, document);
-}
-
-static void inspection_write_text(const struct inspection *inspection, bool is_backup)
-{
-    printf("%s %" PRId64 " series: %" PRId64 " upload%s in %" PRId64 " segment%s, %.1f MB.\n",
-           is_backup ? "Copied" : "Checked", inspection->series, inspection->uploads,
-           inspection->uploads == 1 ? "" : "s", inspection->segments,
-           inspection->segments == 1 ? "" : "s", (double)inspection->bytes / 1e6);
-    if (inspection->damages.count == 0) {
-        puts("No damage was found.");
-    } else {
-        printf("Damaged: %zu.\n", inspection->damages.count);
-    }
-}
-
 static bool inspect(const struct store_arguments *arguments, struct inspection *inspection,
                     struct error *error)
 {
@@ -155,60 +85,8 @@ static bool inspect(const struct store_arguments *arguments, struct inspection *
     if (!success) {
         return false;
     }
-    note_list warnings = describe_damage(inspection);
-    console_warnings(&warnings);
-    if (arguments->line->json) {
-        inspection_write_json(inspection, &warnings);
-    } else {
-        inspection_write_text(inspection, arguments->output != NULL);
-    }
-    notes_free(&warnings);
+    store_outcome_show_inspection(inspection, arguments->output != NULL, arguments->line->json);
     return console_flush(error);
-}
-
-static bool copy_is_complete(const struct copy_report *report)
-{
-    return report->inspection.damages.count == 0 && report->differences.count == 0;
-}
-
-static void copy_write_json(const struct copy_report *report, const note_list *warnings)
-{
-    json_t *document = document_new(warnings);
-    document_set(document, "complete", json_boolean(copy_is_complete(report)));
-    document_set(document, "series", json_integer(report->inspection.series));
-    document_set(document, "uploads", json_integer(report->inspection.uploads));
-    document_set(document, "written", json_integer(report->written));
-    document_set(document, "stretches", json_integer(report->stretches));
-    document_set(document, "spans", json_integer(report->spans));
-    document_set(document, "damaged", damages_json(&report->inspection));
-    json_t *differences = json_array();
-    ARRAY_EACH (difference, report->differences) {
-        json_t *object = json_object();
-        document_set(object, "series", document_text(difference->series));
-        document_set(object, "measure", document_text(difference->measure));
-        document_set(object, "folder", json_integer(difference->expected));
-        document_set(object, "clickhouse", json_integer(difference->found));
-        json_array_append_new(differences, object);
-    }
-    document_set(document, "differences", differences);
-    document_write(stdout, document);
-}
-
-static void copy_write_text(const struct copy_report *report)
-{
-    const struct inspection *inspection = &report->inspection;
-    printf("Copied %" PRId64 " of %" PRId64 " upload%s, in %" PRId64 " series%s.\n",
-           report->written, inspection->uploads, inspection->uploads == 1 ? "" : "s",
-           inspection->series,
-           copy_is_complete(report) && report->written < inspection->uploads
-               ? "; the rest were there already"
-               : "");
-    if (copy_is_complete(report)) {
-        puts("ClickHouse has every upload, and its totals, stretches and spans agree with the "
-             "folder's.");
-    } else if (inspection->damages.count > 0) {
-        printf("Damaged: %zu.\n", inspection->damages.count);
-    }
 }
 
 static bool copy(struct store_arguments *arguments, struct copy_report *report, struct error *error)
@@ -226,20 +104,7 @@ static bool copy(struct store_arguments *arguments, struct copy_report *report, 
     if (!success) {
         return false;
     }
-    note_list warnings = describe_damage(&report->inspection);
-    ARRAY_EACH (difference, report->differences) {
-        ARRAY_PUSH(warnings, memory_format("%s differs in its %s: the folder has %" PRId64
-                                           ", and ClickHouse %" PRId64 ".",
-                                           difference->series, difference->measure,
-                                           difference->expected, difference->found));
-    }
-    console_warnings(&warnings);
-    if (arguments->line->json) {
-        copy_write_json(report, &warnings);
-    } else {
-        copy_write_text(report);
-    }
-    notes_free(&warnings);
+    store_outcome_show_copy(report, arguments->line->json);
     return console_flush(error);
 }
 

@@ -152,17 +152,18 @@ static bool scaling_ask(const struct scaling_arguments *arguments, struct error 
         for (size_t index = 0; index < options.predictions.count; index++) {
             scaling_estimate(&scaling, options.predictions.items[index], slowings[index]);
         }
-        console_warnings(&scaling.warnings);
         if (arguments->line->json) {
             report_scaling_json(stdout, &scaling);
         } else {
             report_scaling_terminal(stdout, &scaling, &arguments->line->terminal);
         }
     }
+    good = good && console_flush(error);
+    console_warnings(&scaling.warnings);
     scaling_free(&scaling);
     scaling_steps_free(&steps);
     free(slowings);
-    return good && console_flush(error);
+    return good;
 }
 
 static enum status scaling_command_run(struct command_line *line, struct error *error)

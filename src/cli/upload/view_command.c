@@ -15,7 +15,7 @@
 
 #define TIMEOUT (600 * SECOND)
 #define BODY_LIMIT ((size_t)1 << 30)
-#define RETENTION (SECOND * 86400 * 3650)
+#define RETENTION (3650 * DAY)
 
 static const char help[] =
     "Open profiles and recordings in the web page.\n"
@@ -101,18 +101,19 @@ static bool show(const char *url, const struct arguments *arguments, const sigse
     return success;
 }
 
-static bool serve(const struct arguments *arguments, const char *folder, struct error *error)
+static enum status serve(const struct arguments *arguments, const char *folder, struct error *error)
 {
     struct listener listener;
     if (!listener_open(&listener, arguments->listen, error)) {
-        return false;
+        return STATUS_FAILED;
     }
     if (!listener.is_loopback) {
         close(listener.descriptor);
-        return error_set(
+        error_set(
             error,
             "Give 127.0.0.1, and forward its port with 'ssh -L'. 'corecast serve' has tokens.",
             "on %s, other machines could read the files", arguments->listen);
+        return STATUS_WRONG_CALL;
     }
     sigset_t stops = interruptions_of_server();
     pthread_sigmask(SIG_BLOCK, &stops, NULL);
@@ -140,18 +141,18 @@ static bool serve(const struct arguments *arguments, const char *folder, struct 
         server_stop(server);
     }
     store_close(options.store);
-    return success;
+    return status_of(success);
 }
 
-static bool view(const struct arguments *arguments, struct error *error)
+static enum status view(const struct arguments *arguments, struct error *error)
 {
     struct scratch scratch;
     if (!scratch_open(&scratch, error)) {
-        return false;
+        return STATUS_FAILED;
     }
-    bool success = serve(arguments, scratch.folder, error);
+    enum status status = serve(arguments, scratch.folder, error);
     scratch_close(&scratch);
-    return success;
+    return status;
 }
 
 static enum status view_command_run(struct command_line *line, struct error *error)
@@ -161,7 +162,7 @@ static enum status view_command_run(struct command_line *line, struct error *err
         !command_line_need_files(line, error)) {
         return STATUS_WRONG_CALL;
     }
-    return status_of(view(&arguments, error));
+    return view(&arguments, error);
 }
 
 const struct command view_command = {

@@ -1,8 +1,8 @@
 #include "report/diff/comparison.h"
 
-#include "base/units.h"
 #include "report/document.h"
 #include "report/profiles/range_json.h"
+#include "report/text/figures.h"
 
 static void side_describe(json_t *object, const struct compared_side *side)
 {
@@ -23,11 +23,8 @@ json_t *report_comparison_document(const struct comparison *comparison,
 
 static struct short_text weight_name(int weight)
 {
-    struct short_text name = {"all profiles"};
-    if (weight != WEIGHTS[0]) {
-        snprintf(name.text, sizeof name.text, "the top %d%%", weight);
-    }
-    return name;
+    return weight == WEIGHTS[0] ? figure_format("all profiles")
+                                : figure_format("the top %d%%", weight);
 }
 
 char *report_comparison_title(const struct comparison *comparison)

@@ -67,13 +67,11 @@ static json_t *gate_json(const struct gate *gate)
 static json_t *function_json(const struct diff *diff, const struct diff_function *function)
 {
     json_t *row = json_object();
-    char *summary = diff_summary(diff, function);
     document_set(row, "name", document_text(function->name));
     document_set(row, "stacks", json_integer((json_int_t)function->stacks));
     document_set(row, "total", change_json(&function->parts[DIFF_TOTAL]));
     document_set(row, "self", change_json(&function->parts[DIFF_SELF]));
-    document_set(row, "summary", document_text(summary));
-    free(summary);
+    document_set(row, "summary", document_take_text(diff_summary(diff, function)));
     return row;
 }
 

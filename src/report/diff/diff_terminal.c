@@ -37,8 +37,7 @@ static void write_offences(struct screen *screen, const struct gate *gate)
                    offence->name != NULL ? offence->name : "(the whole profile)");
     }
     if (shown < gate->offences.count) {
-        write_sentence(screen, INK_FAINT,
-                       memory_format("  ... and %zu more.", gate->offences.count - shown));
+        screen_say(screen, INK_FAINT, 0, "  ... and %zu more.", gate->offences.count - shown);
     }
 }
 
@@ -73,7 +72,7 @@ void report_diff_terminal(FILE *out, const struct diff_view *view, const struct 
     write_offences(&screen, &diff->gate);
     write_sentence(&screen, INK_BOLD, diff_verdict_sentence(diff));
     char *totals = diff_totals_ending(diff);
-    write_sentence(&screen, INK_PLAIN, memory_format("Total %s%s", diff->type, totals));
+    screen_say(&screen, INK_PLAIN, 0, "Total %s%s", diff->type, totals);
     free(totals);
     write_sentence(&screen, INK_PLAIN, diff_mode_sentence(diff));
     if (diff->functions.count == 0) {
@@ -83,9 +82,8 @@ void report_diff_terminal(FILE *out, const struct diff_view *view, const struct 
     screen_end_line(&screen);
     write_table(&screen, &table);
     if (table.left_out > 0) {
-        write_sentence(&screen, INK_FAINT,
-                       memory_format("... and %s more; --rows all shows them.",
-                                     figure_count((double)table.left_out).text));
+        screen_say(&screen, INK_FAINT, 0, "... and %s more; --rows all shows them.",
+                   figure_count((double)table.left_out).text);
     }
     screen_end_line(&screen);
     write_sentence(&screen, INK_FAINT, diff_legend_sentence(view));

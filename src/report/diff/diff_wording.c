@@ -18,14 +18,6 @@ const char *diff_part_name(enum diff_part part)
     return part == DIFF_SELF ? "self" : "total";
 }
 
-static struct short_text figure_framed(const char *before, struct short_text figure,
-                                       const char *after)
-{
-    struct short_text framed;
-    snprintf(framed.text, sizeof framed.text, "%s%.40s%s", before, figure.text, after);
-    return framed;
-}
-
 static struct short_text figure_value(const struct diff *diff, long double value)
 {
     return value_figure((double)value, diff->unit);
@@ -33,23 +25,24 @@ static struct short_text figure_value(const struct diff *diff, long double value
 
 static struct short_text figure_percent(double percent)
 {
-    return figure_framed("", value_figure(percent, ""), "%");
+    return figure_format("%s%%", value_figure(percent, "").text);
 }
 
 static struct short_text figure_difference(const struct diff *diff, const struct change *change)
 {
-    return figure_framed(change->difference > 0 ? "+" : "", figure_value(diff, change->difference),
-                         "");
+    return figure_format("%s%s", change->difference > 0 ? "+" : "",
+                         figure_value(diff, change->difference).text);
 }
 
 static struct short_text figure_points(const struct change *change)
 {
-    return figure_framed(change->points > 0 ? "+" : "", figure_percent(change->points), "");
+    return figure_format("%s%s", change->points > 0 ? "+" : "",
+                         figure_percent(change->points).text);
 }
 
 static struct short_text figure_aside(bool is_shown, struct short_text figure)
 {
-    return is_shown ? figure_framed(" (", figure, ")") : (struct short_text){""};
+    return is_shown ? figure_format(" (%s)", figure.text) : (struct short_text){""};
 }
 
 static char *clause_of(const struct diff *diff, const struct diff_function *function,
@@ -189,10 +182,9 @@ char *diff_legend_sentence(const struct diff_view *view)
 
 struct short_text diff_offence_phrase(const struct offence *offence)
 {
-    struct short_text phrase;
-    snprintf(phrase.text, sizeof phrase.text, "%s %.32s", diff_part_name(offence->part),
-             isfinite(offence->growth) ? figure_growth(offence->growth).text : "is new");
-    return phrase;
+    return figure_format("%s %s", diff_part_name(offence->part),
+                         isfinite(offence->growth) ? figure_growth(offence->growth).text
+                                                   : "is new");
 }
 
 static void table_add_change(struct table *table, const struct diff_view *view,
@@ -209,15 +201,11 @@ static void table_add_change(struct table *table, const struct diff_view *view,
 
 struct table diff_table(const struct diff_view *view)
 {
-    static const char *const headings[] = {"Self",         "Self diff  ", "Total",
-                                           "Total diff  ", "Stacks",      "Name"};
     const struct diff *diff = view->diff;
     size_t rows = MINIMUM(view->most_rows, diff->functions.count);
     struct table table = {.left_out = diff->functions.count - rows};
-    table_add_row(&table, ROW_HEADING);
-    for (size_t column = 0; column < COUNT_OF(headings); column++) {
-        table_add_cell(&table, "%s", headings[column]);
-    }
+    TABLE_ADD_ROW(&table, ROW_HEADING, "Self", "Self diff  ", "Total", "Total diff  ", "Stacks",
+                  "Name");
     for (size_t row = 0; row < rows; row++) {
         const struct diff_function *function = &diff->functions.items[row];
         table_add_row(&table, diff_function_changed(function) ? ROW_STRONG : ROW_PLAIN);

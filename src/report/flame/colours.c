@@ -1,9 +1,9 @@
 #include "report/flame/colours.h"
 
 #include <math.h>
-#include <stdio.h>
 
 #include "report/flame/package.h"
+#include "report/text/figures.h"
 
 #define MORE_HUE 10
 #define LESS_HUE 208
@@ -14,9 +14,7 @@ static const struct short_text neutral = {"#dcdfe2"};
 
 static struct short_text colour_of(int hue, int saturation, int lightness)
 {
-    struct short_text colour;
-    snprintf(colour.text, sizeof colour.text, "hsl(%d,%d%%,%d%%)", hue, saturation, lightness);
-    return colour;
+    return figure_format("hsl(%d,%d%%,%d%%)", hue, saturation, lightness);
 }
 
 struct short_text colour_of_difference(double percent)
@@ -49,8 +47,5 @@ struct short_text colour_of_node(const struct flame *flame, const struct flame_n
         return neutral;
     }
     const char *name = flame->functions.items[node->function].name;
-    struct short_text colour;
-    snprintf(colour.text, sizeof colour.text, "%s",
-             packages[package_hash(name) % COUNT_OF(packages)]);
-    return colour;
+    return figure_format("%s", packages[package_hash(name) % COUNT_OF(packages)]);
 }

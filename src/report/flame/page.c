@@ -6,13 +6,6 @@
 #include "report/html/markup.h"
 #include "report/text/values.h"
 
-static json_t *column_new(json_t *table, const char *key)
-{
-    json_t *column = json_array();
-    document_set(table, key, column);
-    return column;
-}
-
 static void column_add(json_t *column, int64_t value)
 {
     json_array_append_new(column, json_integer(value));
@@ -23,16 +16,16 @@ static json_t *functions_json(const struct flame *flame)
     static const char *const keys[FLAME_SIDES][3] = {{"self", "total", "stacks"},
                                                      {"base_self", "base_total", "base_stacks"}};
     json_t *table = json_object();
-    json_t *names = column_new(table, "name");
-    json_t *packages = column_new(table, "package");
+    json_t *names = document_add_array(table, "name");
+    json_t *packages = document_add_array(table, "package");
     ARRAY_EACH (function, flame->functions) {
         json_array_append_new(names, document_text(function->name));
         column_add(packages, package_hash(function->name));
     }
     for (size_t side = 0; side < flame->side_count; side++) {
-        json_t *selves = column_new(table, keys[side][0]);
-        json_t *totals = column_new(table, keys[side][1]);
-        json_t *stacks = column_new(table, keys[side][2]);
+        json_t *selves = document_add_array(table, keys[side][0]);
+        json_t *totals = document_add_array(table, keys[side][1]);
+        json_t *stacks = document_add_array(table, keys[side][2]);
         ARRAY_EACH (function, flame->functions) {
             column_add(selves, function->self[side]);
             column_add(totals, function->total[side]);
@@ -56,14 +49,14 @@ static json_t *highlight_json(const struct flame *flame)
 static json_t *tree_json(const flame_tree *tree, size_t side_count)
 {
     json_t *table = json_object();
-    json_t *functions = column_new(table, "function");
-    json_t *depths = column_new(table, "depth");
+    json_t *functions = document_add_array(table, "function");
+    json_t *depths = document_add_array(table, "depth");
     ARRAY_EACH (node, *tree) {
         column_add(functions, node->function);
         column_add(depths, node->depth);
     }
     for (size_t side = 0; side < side_count; side++) {
-        json_t *selves = column_new(table, side == FLAME_NEW ? "self" : "base_self");
+        json_t *selves = document_add_array(table, side == FLAME_NEW ? "self" : "base_self");
         ARRAY_EACH (node, *tree) {
             column_add(selves, node->self[side]);
         }
@@ -75,11 +68,9 @@ static json_t *tree_json(const flame_tree *tree, size_t side_count)
 static json_t *side_json(const struct flame_side *side)
 {
     json_t *object = json_object();
-    char *summary = value_title(side->sums);
     document_set(object, "total", json_integer(side->sums->total));
     document_set(object, "scale", json_real(side->scale));
-    document_set(object, "summary", document_text(summary));
-    free(summary);
+    document_set(object, "summary", document_take_text(value_title(side->sums)));
     return object;
 }
 

@@ -18,11 +18,7 @@ static long millicores(double cores)
 // The first `count` CPUs: "0", or "0-3".
 static struct short_text cpu_list(double count)
 {
-    struct short_text list = {"0"};
-    if (count > 1) {
-        WRITE(list.text, "0-%ld", lround(count) - 1);
-    }
-    return list;
+    return count > 1 ? figure_format("0-%ld", lround(count) - 1) : figure_format("0");
 }
 
 static struct change kubernetes_change(const struct candidate *size)

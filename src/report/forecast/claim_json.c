@@ -1,17 +1,15 @@
 #include "report/forecast/claim_json.h"
 
-#include <jansson.h>
 #include <math.h>
 
-#include "base/input.h"
-#include "report/document.h"
+#include "report/forecast/latency_json.h"
 #include "report/forecast/names.h"
 #include "report/text/figures.h"
 
 #define MOST_ENDPOINTS 10000
 #define SAME_SIZE 0.0005 // half a millicore
 
-static const char remedy[] = "Give first the file that `corecast forecast --json > FILE` writes.";
+static const char remedy[] = "Give first the file that 'corecast forecast --json > FILE' writes.";
 
 static double number_at(const json_t *object, const char *key, double fallback)
 {
@@ -28,25 +26,6 @@ static const char *text_at(const json_t *object, const char *key)
 static bool is_true_at(const json_t *object, const char *key)
 {
     return json_is_true(json_object_get(object, key));
-}
-
-// Unknown unless every figure is there.
-static struct latency latency_read(const json_t *object)
-{
-    struct latency latency = {.known = true};
-    const struct {
-        const char *suffix;
-        double *values;
-    } parts[] = {{"ms", latency.value}, {"low_ms", latency.low}, {"high_ms", latency.high}};
-    for (int statistic = 0; statistic < STATISTIC_COUNT; statistic++) {
-        for (size_t part = 0; part < COUNT_OF(parts); part++) {
-            char key[32];
-            snprintf(key, sizeof key, "%s_%s", statistic_name(statistic), parts[part].suffix);
-            parts[part].values[statistic] = number_at(object, key, -1);
-            latency.known &= parts[part].values[statistic] >= 0;
-        }
-    }
-    return latency;
 }
 
 static const json_t *candidate_find(const json_t *candidates, double cores, const char *name,
@@ -99,7 +78,7 @@ static bool endpoints_read(const json_t *endpoints, const json_t *recorded, cons
                                          .name = memory_format("%s", text_at(object, "name")),
                                          .requests = fmax(number_at(measured, "requests", 1), 1),
                                          .cpu_ms = number_at(measured, "cpu_ms", 0),
-                                         .latency = latency_read(latency),
+                                         .latency = latency_json_read(latency),
                                      });
         if (!ARRAY_LAST(claim->endpoints).latency.known) {
             return error_set(error, remedy, "%s: the latency of '%s' lacks a figure", name,
@@ -162,7 +141,7 @@ static bool document_read(const json_t *document, const char *name, double cores
     claim->overloaded = is_true_at(candidate, "overloaded");
     claim->meets_goals = is_true_at(candidate, "meets_goals");
     claim->throttled_share = number_at(candidate, "throttled_share", 0);
-    claim->latency = latency_read(json_object_get(candidate, "latency"));
+    claim->latency = latency_json_read(json_object_get(candidate, "latency"));
     scenario_read(document, claim);
     return endpoints_read(json_object_get(candidate, "endpoints"),
                           json_object_get(json_object_get(document, "recorded"), "endpoints"), name,

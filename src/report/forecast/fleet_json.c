@@ -66,8 +66,8 @@ void report_fleet_json(FILE *out, const struct fleet *fleet)
     bool sized = !fleet->is_usage_only;
     json_t *document = document_new(&fleet->warnings);
     document_set(document, "select", document_text(fleet->select));
-    document_set(document, "from", time_json(fleet->range.start));
-    document_set(document, "to", time_json(fleet->range.end));
+    document_set(document, "from", document_time(fleet->range.start));
+    document_set(document, "to", document_time(fleet->range.end));
     document_set(document, "usage_only", json_boolean(!sized));
     document_set(document, "saved_cores", document_number_if(sized, fleet->saved_cores));
     document_set(document, "saved_per_month",

@@ -42,28 +42,21 @@ static void add_advice(struct table *table, const struct fleet *fleet,
 static void write_table(struct screen *screen, const struct fleet *fleet)
 {
     const char *money = fleet->price > 0 ? "a month" : NULL;
-    const char *const usage[] = {"Service", "replicas", "mean", "peak", "today"};
     const char *const advice[] = {"advised", "saving", money, "p99 goes from", "confidence"};
     struct table table = {0};
-    table_add_row(&table, ROW_HEADING);
-    for (size_t index = 0; index < COUNT_OF(usage); index++) {
-        table_add_cell(&table, "%s", usage[index]);
-    }
-    for (size_t index = 0; !fleet->is_usage_only && index < COUNT_OF(advice); index++) {
-        if (advice[index] != NULL) {
-            table_add_cell(&table, "%s", advice[index]);
-        }
+    TABLE_ADD_ROW(&table, ROW_HEADING, "Service", "replicas", "mean", "peak", "today");
+    if (fleet->is_usage_only) {
+        table_add_cell(&table, "%s", ""); // the last cell is a remark
+    } else {
+        table_add_cells(&table, advice, COUNT_OF(advice));
     }
     ARRAY_EACH (service, fleet->services) {
         table_add_row(&table, ROW_PLAIN);
         add_usage(&table, service);
-        if (!fleet->is_usage_only) {
-            add_advice(&table, fleet, &service->verdict);
-        }
-    }
-    ARRAY_EACH (row, table.rows) {
         if (fleet->is_usage_only) {
-            ARRAY_PUSH(row->cells, memory_format("%s", "")); // the last cell is a remark
+            table_add_cell(&table, "%s", "");
+        } else {
+            add_advice(&table, fleet, &service->verdict);
         }
     }
     screen_table(screen, &table);

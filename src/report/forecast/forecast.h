@@ -2,12 +2,14 @@
 // A failed write shows in ferror(out).
 #pragma once
 
+#include <jansson.h>
 #include <stdio.h>
 
 #include "forecast/result.h"
 #include "report/text/screen.h"
 
 // One JSON document. Its keys are listed in docs/reference/json.md.
+json_t *report_forecast_document(const struct forecast *forecast); // a new reference
 void report_forecast_json(FILE *out, const struct forecast *forecast);
 
 #define REPORT_MOST_ROWS 40

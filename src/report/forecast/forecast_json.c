@@ -1,13 +1,11 @@
-#include "report/forecast/forecast_json.h"
-
-#include "base/units.h"
-#include "report/document.h"
-#include "report/forecast/changes.h"
 #include "report/forecast/forecast.h"
+
+#include "report/forecast/changes.h"
 #include "report/forecast/latency_json.h"
 #include "report/forecast/names.h"
 #include "report/forecast/range.h"
 #include "report/forecast/wording.h"
+#include "report/runtime/json.h"
 
 static json_t *histogram_json(const histogram *seconds)
 {
@@ -99,8 +97,8 @@ static json_t *charted_json(const struct recorded *recorded, const struct range_
     ARRAY_EACH (stretch, recorded->charted) {
         json_t *object = json_object();
         document_set(object, "offset_seconds", document_number(stretch->offset_seconds));
-        document_set(object, "from", time_json(stretch->interval.start));
-        document_set(object, "to", time_json(stretch->interval.end));
+        document_set(object, "from", document_time(stretch->interval.start));
+        document_set(object, "to", document_time(stretch->interval.end));
         json_array_append_new(stretches, object);
     }
     const char *select =
@@ -110,11 +108,6 @@ static json_t *charted_json(const struct recorded *recorded, const struct range_
     document_set(object, "select", document_text(select));
     document_set(object, "stretches", stretches);
     return object;
-}
-
-static json_t *collector_json(enum collector collector)
-{
-    return document_text(collector != COLLECTOR_NONE ? collector_name(collector) : NULL);
 }
 
 static json_t *runtime_json(const struct recorded_runtime *runtime)
@@ -131,14 +124,14 @@ static json_t *runtime_json(const struct recorded_runtime *runtime)
 
 static json_t *recorded_json(const struct recorded *recorded, const struct range_facts *range)
 {
-    struct short_text start = units_format_time(recorded->start);
     json_t *object = json_object();
     document_set(object, "service", document_text(recorded->service));
     document_set(object, "covers",
                  document_text(range != NULL && !range->is_whole ? "windows" : "all"));
     document_set(object, "instances", json_integer(recorded->instances));
     document_set(object, "replicas", json_integer(recorded->replicas));
-    document_set(object, "start", document_text(recorded->wall_clock ? start.text : NULL));
+    document_set(object, "start",
+                 recorded->wall_clock ? document_time(recorded->start) : json_null());
     document_set(object, "seconds", document_number(recorded->seconds));
     document_set(object, "cpus", json_integer(recorded->cpus));
     document_set(object, "cpus_are_guessed", json_boolean(recorded->cpus_are_guessed));
@@ -180,15 +173,6 @@ static json_t *fit_json(const struct fit *fit)
     document_set(object, "error", document_number(fit->error));
     document_set(object, "poor", json_boolean(fit->poor));
     document_set(object, "latency", latency_json(&fit->replayed));
-    return object;
-}
-
-static json_t *settings_json(const setting_list *settings)
-{
-    json_t *object = json_object();
-    ARRAY_EACH (setting, *settings) {
-        json_object_set_new(object, setting->name, document_text(setting->value));
-    }
     return object;
 }
 
@@ -399,7 +383,7 @@ static json_t *summary_json(const struct forecast *forecast)
     return object;
 }
 
-json_t *forecast_json(const struct forecast *forecast)
+json_t *report_forecast_document(const struct forecast *forecast)
 {
     const struct advice *advice = &forecast->advice;
     json_t *document = document_new(&forecast->warnings);
@@ -422,5 +406,5 @@ json_t *forecast_json(const struct forecast *forecast)
 
 void report_forecast_json(FILE *out, const struct forecast *forecast)
 {
-    document_write(out, forecast_json(forecast));
+    document_write(out, report_forecast_document(forecast));
 }

@@ -32,18 +32,12 @@ static void fact_write(struct screen *screen, const char *label, const char *tex
 // Takes over the table.
 static void table_write(struct screen *screen, struct table table, const char *noun)
 {
-    if (table.rows.count > 0) {
-        screen_end_line(screen);
-        screen_table(screen, &table);
+    size_t left_out = table.left_out;
+    screen_take_table(screen, table);
+    if (left_out > 0) {
+        screen_say(screen, INK_FAINT, 0, "and %s more %s%s: see --json or -o",
+                   figure_count(left_out).text, noun, figure_plural(left_out));
     }
-    if (table.left_out > 0) {
-        char *text =
-            memory_format("and %s more %s%s: see --json or -o", figure_count(table.left_out).text,
-                          noun, figure_plural(table.left_out));
-        screen_paragraph(screen, INK_FAINT, 0, 1, text);
-        free(text);
-    }
-    table_free(&table);
 }
 
 // A command is never wrapped or cut, so that it can be copied.

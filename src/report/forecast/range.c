@@ -13,19 +13,6 @@ const char *confidence_name(enum confidence_level level)
     return names[level];
 }
 
-json_t *time_json(int64_t time)
-{
-    return document_text(units_format_time(time).text);
-}
-
-struct short_text figure_time(int64_t time)
-{
-    struct short_text text = units_format_time(time);
-    text.text[sizeof "YYYY-MM-DD" - 1] = ' ';
-    text.text[sizeof "YYYY-MM-DD hh:mm:ss" - 1] = '\0';
-    return text;
-}
-
 json_t *confidence_json(const struct confidence *confidence)
 {
     if (confidence->level == CONFIDENCE_NONE) {
@@ -44,8 +31,8 @@ static json_t *window_json(const struct named_window *window)
     document_set(object, "version",
                  document_text(window->version[0] != '\0' ? window->version : NULL));
     document_set(object, "select", document_text(window->select));
-    document_set(object, "from", time_json(window->interval.start));
-    document_set(object, "to", time_json(window->interval.end));
+    document_set(object, "from", document_time(window->interval.start));
+    document_set(object, "to", document_time(window->interval.end));
     document_set(object, "cores", document_number(window->cores));
     return object;
 }
@@ -95,8 +82,8 @@ json_t *range_json(const struct forecast *forecast)
     struct confidence confidence = confidence_judge(forecast);
     json_t *object = json_object();
     document_set(object, "select", document_text(range->select));
-    document_set(object, "from", time_json(range->usage.range.start));
-    document_set(object, "to", time_json(range->usage.range.end));
+    document_set(object, "from", document_time(range->usage.range.start));
+    document_set(object, "to", document_time(range->usage.range.end));
     document_set(object, "confidence", confidence_json(&confidence));
     document_set(object, "windows", windows);
     document_set(object, "replayed_seconds", document_number(range->replayed_seconds));
@@ -158,17 +145,13 @@ char *range_confidence_text(const struct forecast *forecast)
 
 struct table range_windows_table(const struct forecast *forecast, size_t most)
 {
-    static const char *const headings[] = {"Window of",  "from (UTC)", "for",
-                                           "cores used", "throttled",  "version"};
     const struct range_facts *range = forecast->options.range;
     struct table table = {0};
     if (range == NULL) {
         return table;
     }
-    table_add_row(&table, ROW_HEADING);
-    for (size_t index = 0; index < COUNT_OF(headings); index++) {
-        table_add_cell(&table, "%s", headings[index]);
-    }
+    TABLE_ADD_ROW(&table, ROW_HEADING, "Window of", "from (UTC)", "for", "cores used", "throttled",
+                  "version");
     size_t shown = MINIMUM(range->windows.count, most);
     for (size_t index = 0; index < shown; index++) {
         const struct named_window *window = &range->windows.items[index];

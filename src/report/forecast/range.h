@@ -9,7 +9,6 @@
 
 const char *confidence_name(enum confidence_level level); // NULL for none
 
-json_t *time_json(int64_t time);
 json_t *confidence_json(const struct confidence *confidence);
 
 // Adds the usage's keys to an object.
@@ -25,6 +24,3 @@ char *range_confidence_text(const struct forecast *forecast);
 
 // The windows that were replayed. It is empty for a forecast from files.
 struct table range_windows_table(const struct forecast *forecast, size_t most);
-
-// "2026-03-01 12:00:05", in UTC.
-struct short_text figure_time(int64_t time);

@@ -141,10 +141,9 @@ void report_verification_json(FILE *out, const struct verification *verification
     ARRAY_EACH (check, verification->endpoints) {
         json_array_append_new(endpoints, endpoint_json(check));
     }
-    char *reason = reason_make(verification);
     json_t *document = document_new(&verification->warnings);
     document_set(document, "holds", json_boolean(verification->holds));
-    document_set(document, "reason", document_text(reason));
+    document_set(document, "reason", document_take_text(reason_make(verification)));
     document_set(document, "cores", document_number(claim->cores));
     document_set(document, "limit_kind", document_text(limit_kind_name(claim->limit_kind)));
     document_set(document, "limit_known", json_boolean(verification->limit_known));
@@ -153,47 +152,31 @@ void report_verification_json(FILE *out, const struct verification *verification
     document_set(document, "measured", side_json(measured_side(verification)));
     document_set(document, "endpoints", endpoints);
     document_write(out, document);
-    free(reason);
-}
-
-static void headings_add(struct table *table, const char *const *headings, size_t count)
-{
-    table_add_row(table, ROW_HEADING);
-    for (size_t index = 0; index < count; index++) {
-        table_add_cell(table, "%s", headings[index]);
-    }
 }
 
 static struct table checks_table(const struct verification *verification)
 {
-    static const char *const headings[] = {"Endpoint",     "requests", "at", "forecast",
-                                           "90% interval", "measured", ""};
     struct table table = {0};
-    headings_add(&table, headings, COUNT_OF(headings));
+    TABLE_ADD_ROW(&table, ROW_HEADING, "Endpoint", "requests", "at", "forecast", "90% interval",
+                  "measured", "");
     ARRAY_EACH (check, verification->endpoints) {
         enum statistic statistic = check->statistic;
         const struct latency *forecast = &check->forecast;
-        table_add_row(&table, check->outcome == OUTCOME_TOO_HOPEFUL ? ROW_STRONG : ROW_PLAIN);
-        table_add_cell(&table, "%s", check->name);
-        table_add_cell(&table, "%s", figure_count(check->requests).text);
-        table_add_cell(&table, "%s", statistic_name(statistic));
-        table_add_cell(&table, "%s", figure_milliseconds(forecast->value[statistic]).text);
-        table_add_cell(&table, "%s",
-                       figure_range(forecast->low[statistic], forecast->high[statistic]).text);
-        table_add_cell(&table, "%s", figure_milliseconds(check->measured.value[statistic]).text);
-        table_add_cell(&table, "%s", outcomes[check->outcome].remark);
+        TABLE_ADD_ROW(&table, check->outcome == OUTCOME_TOO_HOPEFUL ? ROW_STRONG : ROW_PLAIN,
+                      check->name, figure_count(check->requests).text, statistic_name(statistic),
+                      figure_milliseconds(forecast->value[statistic]).text,
+                      figure_range(forecast->low[statistic], forecast->high[statistic]).text,
+                      figure_milliseconds(check->measured.value[statistic]).text,
+                      outcomes[check->outcome].remark);
     }
     return table;
 }
 
 static void side_add(struct table *table, const char *label, struct side side)
 {
-    table_add_row(table, ROW_PLAIN);
-    table_add_cell(table, "%s", label);
-    table_add_cell(table, "%s", figure_number(side.rate).text);
-    table_add_cell(table, "%s", figure_number(side.mean_cores).text);
-    table_add_cell(table, "%s",
-                   side.throttling_known ? figure_share(side.throttled_share).text : "-");
+    TABLE_ADD_ROW(table, ROW_PLAIN, label, figure_number(side.rate).text,
+                  figure_number(side.mean_cores).text,
+                  side.throttling_known ? figure_share(side.throttled_share).text : "-");
     for (int statistic = STATISTIC_P50; statistic < STATISTIC_COUNT; statistic++) {
         double value = side.latency->value[statistic];
         table_add_cell(table, "%s", side.latency->known ? figure_milliseconds(value).text : "-");
@@ -203,10 +186,9 @@ static void side_add(struct table *table, const char *label, struct side side)
 
 static struct table sides_table(const struct verification *verification)
 {
-    static const char *const headings[] = {"In all", "requests/s", "cores", "throttled",
-                                           "p50",    "p95",        "p99",   ""};
     struct table table = {0};
-    headings_add(&table, headings, COUNT_OF(headings));
+    TABLE_ADD_ROW(&table, ROW_HEADING, "In all", "requests/s", "cores", "throttled", "p50", "p95",
+                  "p99", "");
     side_add(&table, "forecast", forecast_side(verification));
     side_add(&table, "measured", measured_side(verification));
     return table;
@@ -222,10 +204,6 @@ void report_verification_terminal(FILE *out, const struct verification *verifica
     screen_paragraph(&screen, INK_PLAIN, 0, 3, reason);
     free(reason);
     free(headline);
-    struct table tables[] = {checks_table(verification), sides_table(verification)};
-    for (size_t index = 0; index < COUNT_OF(tables); index++) {
-        screen_end_line(&screen);
-        screen_table(&screen, &tables[index]);
-        table_free(&tables[index]);
-    }
+    screen_take_table(&screen, checks_table(verification));
+    screen_take_table(&screen, sides_table(verification));
 }

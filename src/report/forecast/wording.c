@@ -3,8 +3,8 @@
 #include <math.h>
 #include <string.h>
 
+#include "forecast/restart.h"
 #include "report/forecast/range.h"
-#include "report/forecast/restart_wording.h"
 #include "report/text/escape.h"
 #include "report/text/figures.h"
 
@@ -153,9 +153,30 @@ static char *request_text(const struct view *view)
     return view->advised != NULL && rule != NULL ? memory_format("%s", rule) : NULL;
 }
 
+char *wording_runtime(const struct forecast *forecast, const struct candidate *size)
+{
+    const struct runtime_choice *choice = &size->runtime;
+    enum runtime_kind kind = forecast->recorded.runtime.kind;
+    if (choice->settings.count == 0) {
+        return NULL;
+    }
+    char *threads = choice->gc_threads > 1
+                        ? memory_format(", and has %s with %d threads",
+                                        collector_title(choice->collector), choice->gc_threads)
+                        : memory_format("%s", "");
+    char *text = memory_format(
+        "Started at %s, %s%s sizes itself for %d CPU%s%s. %s", figure_cores(size->cores).text,
+        kind == RUNTIME_JVM ? "the " : "", runtime_title(kind), choice->processors,
+        figure_plural(choice->processors), threads,
+        forecast->options.restart ? "That is what was replayed."
+                                  : "That and its settings wait for a restart: see --restart.");
+    free(threads);
+    return text;
+}
+
 static char *runtime_text(const struct view *view)
 {
-    return view->advised != NULL ? restart_choice_text(view->forecast, view->advised) : NULL;
+    return view->advised != NULL ? wording_runtime(view->forecast, view->advised) : NULL;
 }
 
 static char *cliff_text(const struct view *view)

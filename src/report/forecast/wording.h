@@ -12,7 +12,7 @@ struct fact {
 
 struct wording {
     char *service;
-    char *headline;           // what to do: "Limit shop to 1.3 cores, and request 0.6"
+    char *headline;           // what to do: "Give shop a cpuset of 2 cores"
     char *verdict;            // how it stands today
     ARRAY(struct fact) facts; // only those that apply
     char *measured;           // what the figures rest on
@@ -24,3 +24,7 @@ void wording_free(struct wording *wording);
 
 // What the featured size does to the goals. It holds no name from the input. The caller frees it.
 char *wording_outcome(const struct view *view);
+
+// The collector and the threads that the runtime would start with at a size. NULL if there is
+// nothing to say. The caller frees it.
+char *wording_runtime(const struct forecast *forecast, const struct candidate *size);

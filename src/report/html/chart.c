@@ -41,10 +41,8 @@ static void line_write(FILE *out, const char *style, double x1, double y1, doubl
 
 static struct short_text tick_text(double value, const char *unit)
 {
-    struct short_text text;
     struct short_text number = value >= 1000 ? figure_count(value) : figure_size(value);
-    snprintf(text.text, sizeof text.text, "%.24s%s", number.text, unit != NULL ? unit : "");
-    return text;
+    return figure_format("%s%s", number.text, unit != NULL ? unit : "");
 }
 
 void chart_begin(const struct chart *chart, const char *description)

@@ -12,7 +12,7 @@ static void holdings_set(json_t *object, const struct series *const *first, size
     bool has_timelines = false;
     bool has_spans = false;
     struct intern_table seen = {0};
-    json_t *types = range_add_array(object, "types");
+    json_t *types = document_add_array(object, "types");
     for (size_t index = 0; index < count; index++) {
         const struct series *series = first[index];
         const char *kind = labels_get(&series->labels, LABEL_KIND);
@@ -60,7 +60,7 @@ json_t *report_services_document(const series_list *list, const note_list *warni
     }
     ARRAY_SORT(view, compare_services);
     json_t *document = document_new(warnings);
-    json_t *services = range_add_array(document, "services");
+    json_t *services = document_add_array(document, "services");
     for (size_t first = 0, end = 0; first < view.count; first = end) {
         const char *name = service_of(view.items[first]);
         while (end < view.count && strcmp(service_of(view.items[end]), name) == 0) {
@@ -79,7 +79,7 @@ json_t *report_services_document(const series_list *list, const note_list *warni
 json_t *report_series_document(const series_list *list, size_t most_rows, const note_list *warnings)
 {
     json_t *document = document_new(warnings);
-    json_t *rows = range_add_array(document, "series");
+    json_t *rows = document_add_array(document, "series");
     size_t count = MINIMUM(list->count, most_rows);
     for (size_t index = 0; index < count; index++) {
         const struct series *series = &list->items[index];
@@ -114,7 +114,7 @@ static json_t *label_json(const struct sighting *sightings, size_t count)
 {
     json_t *row = json_object();
     document_set(row, "name", document_text(sightings[0].pair->name));
-    json_t *values = range_add_array(row, "values");
+    json_t *values = document_add_array(row, "values");
     bool is_of_series = false;
     bool has_more = false;
     const char *last = "";
@@ -147,7 +147,7 @@ json_t *report_labels_document(const series_list *list, const note_list *warning
     }
     ARRAY_SORT(sightings, compare_sightings);
     json_t *document = document_new(warnings);
-    json_t *labels = range_add_array(document, "labels");
+    json_t *labels = document_add_array(document, "labels");
     for (size_t first = 0, end = 0; first < sightings.count; first = end) {
         const char *name = sightings.items[first].pair->name;
         while (end < sightings.count && strcmp(sightings.items[end].pair->name, name) == 0) {

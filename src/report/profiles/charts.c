@@ -19,11 +19,11 @@ json_t *report_usage_document(const struct usage *usage, const note_list *warnin
     json_t *document = typed_document(usage->type, usage->unit, warnings);
     document_set(document, "per", document_text(usage->is_per_second ? "second" : NULL));
     range_set_steps(document, &usage->steps);
-    json_t *groups = range_add_array(document, "groups");
+    json_t *groups = document_add_array(document, "groups");
     ARRAY_EACH (group, usage->groups) {
         json_t *row = json_object();
         document_set(row, "name", document_text(group->name));
-        json_t *values = range_add_array(row, "values");
+        json_t *values = document_add_array(row, "values");
         for (size_t index = 0; index < usage->steps.count; index++) {
             json_array_append_new(values, range_number(group->values[index]));
         }
@@ -41,7 +41,7 @@ json_t *report_heatmap_document(const struct heatmap *heatmap, const note_list *
     document_set(document, "untimed", json_integer(heatmap->untimed));
     document_set(document, "unit_cpu_nanoseconds",
                  heatmap->unit_cpu > 0 ? json_integer(heatmap->unit_cpu) : json_null());
-    json_t *cells = range_add_array(document, "cells");
+    json_t *cells = document_add_array(document, "cells");
     for (size_t second = 0; second < heatmap->seconds.count; second++) {
         json_t *column = json_array();
         for (size_t row = 0; row < heatmap->rows; row++) {
@@ -59,7 +59,7 @@ json_t *report_weights_document(const struct ranking *ranking, const struct stor
     json_t *document = typed_document(type->name, type->unit, warnings);
     document_set(document, "per",
                  document_text(value_type_is_snapshot(type->name) ? NULL : "second"));
-    json_t *weights = range_add_array(document, "weights");
+    json_t *weights = document_add_array(document, "weights");
     for (size_t index = 0; index < WEIGHT_COUNT; index++) {
         struct weight_cut cut = ranking_cut(ranking, WEIGHTS[index]);
         json_t *row = json_object();
@@ -93,8 +93,8 @@ static json_t *id_json(uint64_t id)
 static json_t *spells_json(const struct tracer *tracer, const interval_list *spells)
 {
     json_t *table = json_object();
-    json_t *starts = range_add_array(table, "start_ms");
-    json_t *ends = range_add_array(table, "end_ms");
+    json_t *starts = document_add_array(table, "start_ms");
+    json_t *ends = document_add_array(table, "end_ms");
     ARRAY_EACH (spell, *spells) {
         json_array_append_new(starts, offset_json(tracer, spell->start));
         json_array_append_new(ends, offset_json(tracer, spell->end));
@@ -105,9 +105,9 @@ static json_t *spells_json(const struct tracer *tracer, const interval_list *spe
 static json_t *samples_json(struct tracer *tracer, const struct thread_track *track)
 {
     json_t *table = json_object();
-    json_t *times = range_add_array(table, "time_ms");
-    json_t *functions = range_add_array(table, "function");
-    json_t *spans = range_add_array(table, "span_id");
+    json_t *times = document_add_array(table, "time_ms");
+    json_t *functions = document_add_array(table, "function");
+    json_t *spans = document_add_array(table, "span_id");
     ARRAY_EACH (sample, track->samples) {
         size_t depth = 0;
         const uint32_t *frames = dictionary_stack(tracer->dictionary, (*sample)->stack, &depth);
@@ -169,15 +169,15 @@ json_t *report_threads_document(const struct threads *threads, const note_list *
                             .origin = step_floor(threads->range.start, MILLISECOND)};
     json_t *document = document_new(warnings);
     range_set(document, threads->range);
-    json_t *tracks = range_add_array(document, "threads");
+    json_t *tracks = document_add_array(document, "threads");
     ARRAY_EACH (track, threads->tracks) {
         json_array_append_new(tracks, track_json(&tracer, track));
     }
-    json_t *functions = range_add_array(document, "functions");
+    json_t *functions = document_add_array(document, "functions");
     for (uint32_t id = 0; id < tracer.names.entries.count; id++) {
         json_array_append_new(functions, document_text(intern_text(&tracer.names, id)));
     }
-    json_t *spans = range_add_array(document, "spans");
+    json_t *spans = document_add_array(document, "spans");
     ARRAY_EACH (span, profile->spans.spans) {
         json_array_append_new(spans, span_json(&tracer, &profile->spans, span));
     }

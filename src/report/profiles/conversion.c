@@ -24,13 +24,13 @@ void report_conversion_json(FILE *out, const struct conversion *conversion,
 
 char *report_conversion_losses(const struct conversion *conversion)
 {
-    char *text = NULL;
-    ARRAY_EACH (loss, conversion->losses) {
-        char *longer =
-            memory_format("%s%s %s%s", text != NULL ? text : "Left out:", text != NULL ? ";" : "",
-                          *loss, loss == &ARRAY_LAST(conversion->losses) ? "." : "");
-        free(text);
-        text = longer;
+    if (conversion->losses.count == 0) {
+        return NULL;
     }
-    return text;
+    struct memory_stream stream;
+    fputs("Left out:", memory_stream_open(&stream));
+    ARRAY_EACH (loss, conversion->losses) {
+        fprintf(stream.out, " %s%c", *loss, loss == &ARRAY_LAST(conversion->losses) ? '.' : ';');
+    }
+    return memory_stream_close(&stream);
 }

@@ -17,7 +17,7 @@ struct conversion {
     const char *output;
     uint64_t bytes;
     ARRAY(struct converted_type) types;
-    note_list losses; // each completes "It leaves out ..."
+    note_list losses; // each completes "Left out: ..."
 };
 
 void report_conversion_json(FILE *out, const struct conversion *conversion,

@@ -8,15 +8,14 @@
 #include "report/text/screen.h"
 #include "report/text/values.h"
 
-#define USUAL_COLUMNS 100
 #define BAR_COLUMNS 20
 
 static json_t *course_json(const struct history *history, const int64_t *values)
 {
     json_t *course = json_object();
-    json_t *sums = range_add_array(course, "values");
-    json_t *rates = range_add_array(course, "rates");
-    json_t *shares = range_add_array(course, "shares");
+    json_t *sums = document_add_array(course, "values");
+    json_t *rates = document_add_array(course, "rates");
+    json_t *shares = document_add_array(course, "shares");
     for (size_t point = 0; point < history->points.count; point++) {
         bool has_profiles = history->points.items[point].has_profiles;
         json_array_append_new(sums, has_profiles ? json_integer(values[point]) : json_null());
@@ -33,7 +32,7 @@ json_t *report_history_document(const struct history *history, const note_list *
     document_set(document, "unit", document_text(history->unit));
     document_set(document, "per", document_text(history->is_snapshot ? NULL : "second"));
     range_set_steps(document, &history->steps);
-    json_t *seconds = range_add_array(document, "seconds");
+    json_t *seconds = document_add_array(document, "seconds");
     int64_t *totals = NEW(int64_t, history->points.count);
     ARRAY_EACH (point, history->points) {
         json_array_append_new(seconds, document_number((double)point->length / SECOND));
@@ -41,7 +40,7 @@ json_t *report_history_document(const struct history *history, const note_list *
     }
     document_set(document, "whole", course_json(history, totals));
     free(totals);
-    json_t *functions = range_add_array(document, "functions");
+    json_t *functions = document_add_array(document, "functions");
     ARRAY_EACH (function, history->functions) {
         json_t *row = json_object();
         document_set(row, "name", document_text(function->name));
@@ -117,22 +116,16 @@ static void function_write(struct screen *screen, const struct history *history,
 void report_history_terminal(FILE *out, const struct history *history,
                              const struct terminal *terminal)
 {
-    struct screen screen = {out, terminal->columns > 0 ? (size_t)terminal->columns : USUAL_COLUMNS,
-                            terminal->colour, 0};
-    char *title =
-        memory_format("History of %s, %s.", history->type,
-                      history->is_snapshot ? "as the mean of each step"
-                                           : "for each second that an instance was profiled");
-    screen_paragraph(&screen, INK_PLAIN, 0, SIZE_MAX, title);
-    free(title);
+    struct screen screen = screen_for(out, terminal, PROSE_COLUMNS);
+    screen_say(&screen, INK_PLAIN, 0, "History of %s, %s.", history->type,
+               history->is_snapshot ? "as the mean of each step"
+                                    : "for each second that an instance was profiled");
     ARRAY_EACH (function, history->functions) {
         function_write(&screen, history, function);
     }
     if (history->left_out > 0) {
-        char *rest = memory_format("... and %s more; --rows and --function pick others.",
-                                   figure_count((double)history->left_out).text);
         screen_end_line(&screen);
-        screen_paragraph(&screen, INK_FAINT, 0, SIZE_MAX, rest);
-        free(rest);
+        screen_say(&screen, INK_FAINT, 0, "... and %s more; --rows and --function pick others.",
+                   figure_count((double)history->left_out).text);
     }
 }

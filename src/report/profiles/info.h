@@ -7,7 +7,6 @@
 #include "report/text/screen.h"
 
 json_t *report_info_document(const struct info *info); // a new reference
-void report_info_json(FILE *out, const struct info *info);
 
 // Warnings are left to the caller.
 void report_info_terminal(FILE *out, const struct info *info, const struct terminal *terminal);

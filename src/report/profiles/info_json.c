@@ -3,11 +3,6 @@
 #include "base/units.h"
 #include "report/document.h"
 
-static json_t *count_json(size_t count)
-{
-    return json_integer((json_int_t)count);
-}
-
 static json_t *seconds_json(int64_t duration)
 {
     return document_number_if(duration >= 0, (double)duration / SECOND);
@@ -25,10 +20,8 @@ static json_t *positive_json(int64_t value)
 
 static void set_extent(json_t *object, struct interval extent, bool wall_clock)
 {
-    document_set(object, "start",
-                 document_text(wall_clock ? units_format_time(extent.start).text : NULL));
-    document_set(object, "end",
-                 document_text(wall_clock ? units_format_time(extent.end).text : NULL));
+    document_set(object, "start", wall_clock ? document_time(extent.start) : json_null());
+    document_set(object, "end", wall_clock ? document_time(extent.end) : json_null());
     document_set(object, "start_ns", json_integer(extent.start));
     document_set(object, "end_ns", json_integer(extent.end));
 }
@@ -40,8 +33,8 @@ static json_t *processes_json(const struct info_instance *instance)
         json_t *object = json_object();
         document_set(object, "pid", positive_json(process->pid));
         document_set(object, "name", name_json(process->name));
-        document_set(object, "threads", count_json(process->threads));
-        document_set(object, "samples", count_json(process->samples));
+        document_set(object, "threads", json_integer(process->threads));
+        document_set(object, "samples", json_integer(process->samples));
         document_set(object, "cpu_seconds", seconds_json(process->cpu_time));
         json_array_append_new(list, object);
     }
@@ -60,9 +53,9 @@ static json_t *events_json(const struct info_instance *instance)
         [EVENT_INTERRUPT_WAKE] = "interrupt_wake",
     };
     json_t *object = json_object();
-    document_set(object, "total", count_json(instance->timeline->events.count));
+    document_set(object, "total", json_integer(instance->timeline->events.count));
     for (size_t kind = 0; kind < INFO_EVENT_KINDS; kind++) {
-        document_set(object, names[kind], count_json(instance->events[kind]));
+        document_set(object, names[kind], json_integer(instance->events[kind]));
     }
     return object;
 }
@@ -85,7 +78,7 @@ static json_t *cgroup_json(const struct info_cgroup *cgroup)
         object, "throttled_share",
         document_number((double)cgroup->throttled_periods / (double)MAXIMUM(cgroup->periods, 1)));
     document_set(object, "throttled_seconds", seconds_json(cgroup->throttled_time));
-    document_set(object, "counter_resets", count_json(cgroup->resets));
+    document_set(object, "counter_resets", json_integer(cgroup->resets));
     return object;
 }
 
@@ -95,12 +88,12 @@ static json_t *frames_json(const struct info_instance *instance)
     ARRAY_EACH (module, instance->modules) {
         json_t *row = json_object();
         document_set(row, "name", name_json(module->name));
-        document_set(row, "unknown", count_json(module->unknown_frames));
+        document_set(row, "unknown", json_integer(module->unknown_frames));
         json_array_append_new(modules, row);
     }
     json_t *object = json_object();
-    document_set(object, "total", count_json(instance->frames));
-    document_set(object, "unknown", count_json(instance->unknown_frames));
+    document_set(object, "total", json_integer(instance->frames));
+    document_set(object, "unknown", json_integer(instance->unknown_frames));
     document_set(
         object, "unknown_share",
         document_number((double)instance->unknown_frames / (double)MAXIMUM(instance->frames, 1)));
@@ -116,10 +109,10 @@ static json_t *instance_json(const struct info_instance *instance)
     document_set(object, "host", name_json(instance->host));
     set_extent(object, instance->extent, timeline->wall_clock);
     document_set(object, "seconds", seconds_json(instance->watched));
-    document_set(object, "stretches", count_json(timeline->recorded.count));
+    document_set(object, "stretches", json_integer(timeline->recorded.count));
     document_set(object, "cpus", positive_json(timeline->cpus));
-    document_set(object, "threads", count_json(timeline->threads.count));
-    document_set(object, "samples", count_json(timeline->samples.count));
+    document_set(object, "threads", json_integer(timeline->threads.count));
+    document_set(object, "samples", json_integer(timeline->samples.count));
     document_set(object, "cpu_seconds", seconds_json(instance->cpu_time));
     document_set(object, "scheduler_events", events_json(instance));
     document_set(object, "lost_records", json_integer(instance->lost));
@@ -136,12 +129,12 @@ static json_t *spans_json(const struct info *info)
     ARRAY_EACH (service, info->services) {
         json_t *row = json_object();
         document_set(row, "name", name_json(service->name));
-        document_set(row, "spans", count_json(service->spans));
-        document_set(row, "requests", count_json(service->requests));
+        document_set(row, "spans", json_integer(service->spans));
+        document_set(row, "requests", json_integer(service->requests));
         json_array_append_new(services, row);
     }
     json_t *object = json_object();
-    document_set(object, "total", count_json(info->spans));
+    document_set(object, "total", json_integer(info->spans));
     set_extent(object, info->span_extent, true);
     document_set(object, "services", services);
     return object;
@@ -169,12 +162,11 @@ static json_t *summary_json(const struct source_summary *summary,
     json_t *object = json_object();
     document_set(object, "source", document_text(dictionary_string(dictionary, summary->name)));
     document_set(object, "format", document_text(summary->format));
-    document_set(
-        object, "start",
-        document_text(summary->wall_clock ? units_format_time(summary->watched.start).text : NULL));
+    document_set(object, "start",
+                 summary->wall_clock ? document_time(summary->watched.start) : json_null());
     document_set(object, "seconds", seconds_json(summary->length > 0 ? summary->length : -1));
-    document_set(object, "records", count_json(summary->rows));
-    document_set(object, "timed_records", count_json(summary->timed_rows));
+    document_set(object, "records", json_integer(summary->rows));
+    document_set(object, "timed_records", json_integer(summary->timed_rows));
     document_set(object, "can_forecast", json_boolean(summary_fault(summary) == NULL));
     document_set(object, "types", types);
     document_set(object, "labels", labels);
@@ -196,9 +188,4 @@ json_t *report_info_document(const struct info *info)
     document_set(document, "instances", instances);
     document_set(document, "spans", info->spans > 0 ? spans_json(info) : json_null());
     return document;
-}
-
-void report_info_json(FILE *out, const struct info *info)
-{
-    document_write(out, report_info_document(info));
 }

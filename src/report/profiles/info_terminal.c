@@ -107,48 +107,32 @@ static void write_frames(struct screen *screen, const struct info_instance *inst
                module[0] != '\0' ? ", most often in " : "", module);
 }
 
-static void write_table(struct screen *screen, struct table *table)
+// Takes over the table, and shows its first rows.
+static void write_table(struct screen *screen, struct table table)
 {
+    struct table shown = table;
+    shown.rows.count = MINIMUM(table.rows.count, 1 + MOST_ROWS);
     screen_end_line(screen);
-    screen_table(screen, table);
-    if (table->left_out > 0) {
-        char *rest = memory_format("... and %s more; --json lists them.",
-                                   figure_count(table->left_out).text);
-        screen_paragraph(screen, INK_FAINT, 0, 1, rest);
-        free(rest);
+    screen_table(screen, &shown);
+    if (shown.rows.count < table.rows.count) {
+        screen_say(screen, INK_FAINT, 0, "... and %s more; --json lists them.",
+                   figure_count(table.rows.count - shown.rows.count).text);
     }
-    table_free(table);
-}
-
-static void add_row(struct table *table, enum row_kind kind, const char *const *cells, size_t count)
-{
-    if (table->rows.count > MOST_ROWS) {
-        table->left_out++;
-        return;
-    }
-    table_add_row(table, kind);
-    for (size_t index = 0; index < count; index++) {
-        table_add_cell(table, "%s", cells[index]);
-    }
-    table_add_cell(table, "%s", "");
+    table_free(&table);
 }
 
 static void write_processes(struct screen *screen, const struct info_instance *instance)
 {
-    static const char *const heading[] = {"Process", "PID", "Threads", "Samples", "CPU time"};
     struct table table = {0};
-    add_row(&table, ROW_HEADING, heading, COUNT_OF(heading));
+    TABLE_ADD_ROW(&table, ROW_HEADING, "Process", "PID", "Threads", "Samples", "CPU time", "");
     ARRAY_EACH (process, instance->processes) {
-        char pid[16];
-        snprintf(pid, sizeof pid, "%d", process->pid);
-        add_row(&table, ROW_PLAIN,
-                (const char *[]){name_or_unknown(process->name), process->pid > 0 ? pid : "-",
-                                 figure_count(process->threads).text,
-                                 figure_count(process->samples).text,
-                                 figure_duration(process->cpu_time).text},
-                COUNT_OF(heading));
+        TABLE_ADD_ROW(
+            &table, ROW_PLAIN, name_or_unknown(process->name),
+            (process->pid > 0 ? figure_format("%d", process->pid) : figure_format("-")).text,
+            figure_count(process->threads).text, figure_count(process->samples).text,
+            figure_duration(process->cpu_time).text, "");
     }
-    write_table(screen, &table);
+    write_table(screen, table);
 }
 
 static void write_instance(struct screen *screen, const struct info_instance *instance)
@@ -182,21 +166,18 @@ static void write_instance(struct screen *screen, const struct info_instance *in
 static void write_types(struct screen *screen, const struct source_summary *summary,
                         const struct dictionary *dictionary)
 {
-    static const char *const heading[] = {"Type", "Unit", "Total", ""};
     struct table table = {0};
-    add_row(&table, ROW_HEADING, heading, COUNT_OF(heading));
+    TABLE_ADD_ROW(&table, ROW_HEADING, "Type", "Unit", "Total", "", "");
     ARRAY_EACH (type, summary->types) {
         const char *unit = dictionary_string(dictionary, type->unit);
         bool is_default = type == summary->types.items + summary->default_type;
         if (type->total == 0 && !is_default) {
             continue;
         }
-        add_row(&table, ROW_PLAIN,
-                (const char *[]){dictionary_string(dictionary, type->name), unit,
-                                 value_figure(type->total, unit).text, is_default ? "default" : ""},
-                COUNT_OF(heading));
+        TABLE_ADD_ROW(&table, ROW_PLAIN, dictionary_string(dictionary, type->name), unit,
+                      value_figure(type->total, unit).text, is_default ? "default" : "", "");
     }
-    write_table(screen, &table);
+    write_table(screen, table);
 }
 
 static void write_summary(struct screen *screen, const struct source_summary *summary,
@@ -230,16 +211,13 @@ static void write_spans(struct screen *screen, const struct info *info)
     write_fact(screen, "Spans", "%s, from %s to %s", figure_count(info->spans).text,
                units_format_time(info->span_extent.start).text,
                units_format_time(info->span_extent.end).text);
-    static const char *const heading[] = {"Service", "Spans", "Requests"};
     struct table table = {0};
-    add_row(&table, ROW_HEADING, heading, COUNT_OF(heading));
+    TABLE_ADD_ROW(&table, ROW_HEADING, "Service", "Spans", "Requests", "");
     ARRAY_EACH (service, info->services) {
-        add_row(&table, ROW_PLAIN,
-                (const char *[]){name_or_unknown(service->name), figure_count(service->spans).text,
-                                 figure_count(service->requests).text},
-                COUNT_OF(heading));
+        TABLE_ADD_ROW(&table, ROW_PLAIN, name_or_unknown(service->name),
+                      figure_count(service->spans).text, figure_count(service->requests).text, "");
     }
-    write_table(screen, &table);
+    write_table(screen, table);
 }
 
 void report_info_terminal(FILE *out, const struct info *info, const struct terminal *terminal)

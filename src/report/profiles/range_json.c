@@ -15,7 +15,7 @@ void range_set_steps(json_t *object, const struct steps *steps)
 {
     range_set(object, steps->range);
     document_set(object, "step_seconds", json_integer(steps->step / SECOND));
-    json_t *times = range_add_array(object, "times_ms");
+    json_t *times = document_add_array(object, "times_ms");
     for (size_t index = 0; index < steps->count; index++) {
         int64_t start = step_floor(steps_interval(steps, index).start, steps->step);
         json_array_append_new(times, json_integer(start / MILLISECOND));
@@ -30,11 +30,4 @@ json_t *range_number(double value)
     char digits[32];
     snprintf(digits, sizeof digits, "%.9g", value);
     return json_real(strtod(digits, NULL));
-}
-
-json_t *range_add_array(json_t *object, const char *key)
-{
-    json_t *array = json_array();
-    document_set(object, key, array);
-    return array;
 }

@@ -14,6 +14,3 @@ void range_set_steps(json_t *object, const struct steps *steps);
 
 // With nine digits however small it is; null if it isn't finite.
 json_t *range_number(double value);
-
-// Adds an empty array to an object, and returns it without a new reference.
-json_t *range_add_array(json_t *object, const char *key);

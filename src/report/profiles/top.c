@@ -50,11 +50,6 @@ json_t *report_top_document(const struct top *top, const note_list *warnings)
     return document;
 }
 
-void report_top_json(FILE *out, const struct top *top, const note_list *warnings)
-{
-    document_write(out, report_top_document(top, warnings));
-}
-
 static void write_line(struct screen *screen, enum ink ink, const char *text)
 {
     screen_write(screen, ink, 0, text);
@@ -83,12 +78,8 @@ static void write_row(struct screen *screen, enum ink ink, int width, const char
 
 static struct short_text figure_percent(const struct stack_sums *sums, int64_t value)
 {
-    struct short_text percent = {"-"};
-    if (sums->total != 0) {
-        snprintf(percent.text, sizeof percent.text, "%.1f%%",
-                 100 * (double)value / (double)sums->total);
-    }
-    return percent;
+    return sums->total != 0 ? figure_format("%.1f%%", 100 * (double)value / (double)sums->total)
+                            : figure_format("-");
 }
 
 static void write_neighbours(struct screen *screen, const struct top *top, const char *heading,

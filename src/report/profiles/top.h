@@ -7,7 +7,6 @@
 #include "report/text/screen.h"
 
 json_t *report_top_document(const struct top *top, const note_list *warnings); // a new reference
-void report_top_json(FILE *out, const struct top *top, const note_list *warnings);
 
 // Names are shortened only to fit a terminal of known width.
 void report_top_terminal(FILE *out, const struct top *top, const struct terminal *terminal);

@@ -1,14 +1,11 @@
 #include <math.h>
 
-#include "report/document.h"
 #include "report/runtime/audit.h"
+#include "report/runtime/json.h"
 
-static json_t *cpus_json(const struct cpus *cpus)
+static json_t *any_cpus_json(const struct cpus *cpus)
 {
-    char *list = cpus_format(cpus);
-    json_t *text = document_text(list[0] == '\0' ? NULL : list);
-    free(list);
-    return text;
+    return cpus_count(cpus) > 0 ? cpus_json(cpus) : json_null();
 }
 
 static json_t *groups_json(const struct live_process *process)
@@ -24,7 +21,7 @@ static json_t *groups_json(const struct live_process *process)
     json_t *groups = json_array();
     ARRAY_EACH (group, process->groups) {
         json_array_append_new(groups, json_pack("{sssiso}", "duty", duties[group->duty], "count",
-                                                group->count, "cpus", cpus_json(&group->cpus)));
+                                                group->count, "cpus", any_cpus_json(&group->cpus)));
     }
     return groups;
 }
@@ -40,18 +37,11 @@ static json_t *predicted_json(const struct live_process *process)
                      "worker_threads", outcome->worker_threads);
 }
 
-static json_t *collector_json(enum collector collector)
-{
-    return document_text(collector == COLLECTOR_NONE ? NULL : collector_name(collector));
-}
-
 static json_t *process_json(const struct live_process *process)
 {
     json_t *settings = json_array();
     ARRAY_EACH (setting, process->settings) {
-        char *text = setting_format(setting);
-        json_array_append_new(settings, document_text(text));
-        free(text);
+        json_array_append_new(settings, document_take_text(setting_format(setting)));
     }
     double quota = process->given.quota;
     json_t *object = json_object();
@@ -61,7 +51,7 @@ static json_t *process_json(const struct live_process *process)
     document_set(object, "version",
                  document_text(process->version[0] == '\0' ? NULL : process->version));
     document_set(object, "collector", collector_json(process->collector));
-    document_set(object, "allowed_cpus", cpus_json(&process->given.allowed));
+    document_set(object, "allowed_cpus", any_cpus_json(&process->given.allowed));
     document_set(object, "quota_cores", document_number_if(quota > 0, quota));
     document_set(
         object, "throttled_share",
@@ -72,8 +62,8 @@ static json_t *process_json(const struct live_process *process)
     document_set(object, "background_gc_threads",
                  json_integer(process->threads[DUTY_BACKGROUND_GC]));
     document_set(object, "worker_threads", json_integer(process->threads[DUTY_WORKER]));
-    document_set(object, "gc_cpus", cpus_json(&process->gc_cpus));
-    document_set(object, "pinned_cpus", cpus_json(&process->pinned));
+    document_set(object, "gc_cpus", any_cpus_json(&process->gc_cpus));
+    document_set(object, "pinned_cpus", any_cpus_json(&process->pinned));
     document_set(object, "affinities", groups_json(process));
     document_set(object, "predicted", predicted_json(process));
     document_set(object, "settings", settings);
@@ -93,8 +83,8 @@ static json_t *finding_json(const struct finding *finding)
     return json_pack("{sssssososo}", "kind",
                      finding->kind == FINDING_SHARED_CPUS ? "shared_cpus" : "excess_threads",
                      "basis", finding->is_counted ? "measured" : "predicted", "cpus",
-                     cpus_json(&finding->cpus), "problem", document_text(finding->problem), "fixes",
-                     fixes);
+                     any_cpus_json(&finding->cpus), "problem", document_text(finding->problem),
+                     "fixes", fixes);
 }
 
 void report_audit_json(FILE *out, const struct audit *audit)

@@ -7,18 +7,6 @@
 #define MOST_COLUMNS 110
 #define INDENT 2
 
-__attribute__((format(printf, 4, 5))) static void say(struct screen *screen, enum ink ink,
-                                                      size_t indent, const char *format, ...)
-{
-    va_list arguments;
-    va_start(arguments, format);
-    char *text = memory_format_list(format, arguments);
-    va_end(arguments);
-    screen_write(screen, INK_PLAIN, indent, "");
-    screen_paragraph(screen, ink, indent, SIZE_MAX, text);
-    free(text);
-}
-
 // What was counted, and in brackets what the rules give where that is more.
 static void add_threads(struct table *table, int counted, int predicted)
 {
@@ -58,21 +46,15 @@ static void add_process(struct table *table, const struct live_process *process)
 
 static void write_processes(struct screen *screen, const struct audit *audit)
 {
-    static const char *const heading[] = {"Process", "Runtime", "Collector", "CPUs",
-                                          "Quota",   "Threads", "GC",        "Background",
-                                          "Workers", "Affinity"};
     struct table table = {0};
-    table_add_row(&table, ROW_HEADING);
-    for (size_t index = 0; index < COUNT_OF(heading); index++) {
-        table_add_cell(&table, "%s", heading[index]);
-    }
+    TABLE_ADD_ROW(&table, ROW_HEADING, "Process", "Runtime", "Collector", "CPUs", "Quota",
+                  "Threads", "GC", "Background", "Workers", "Affinity");
     ARRAY_EACH (process, audit->processes) {
         add_process(&table, process);
     }
-    screen_end_line(screen);
-    screen_table(screen, &table);
-    table_free(&table);
-    say(screen, INK_FAINT, 0, "%s",
+    screen_take_table(screen, table);
+    screen_say(
+        screen, INK_FAINT, 0,
         "Threads are counted by their names. A number in brackets is predicted from the settings.");
 }
 
@@ -82,19 +64,19 @@ static void write_details(struct screen *screen, const struct live_process *proc
         return;
     }
     screen_end_line(screen);
-    say(screen, INK_BOLD, 0, "%d %s", process->pid, process->name);
+    screen_say(screen, INK_BOLD, 0, "%d %s", process->pid, process->name);
     ARRAY_EACH (setting, process->settings) {
         char *text = setting_format(setting);
-        say(screen, INK_PLAIN, INDENT, "%s", text);
+        screen_say(screen, INK_PLAIN, INDENT, "%s", text);
         free(text);
     }
     if (process->throttled_periods > 0) {
-        say(screen, INK_PLAIN, INDENT, "Its cgroup has been throttled in %s of %s periods.",
-            figure_count((double)process->throttled_periods).text,
-            figure_count((double)process->periods).text);
+        screen_say(screen, INK_PLAIN, INDENT, "Its cgroup has been throttled in %s of %s periods.",
+                   figure_count((double)process->throttled_periods).text,
+                   figure_count((double)process->periods).text);
     }
     ARRAY_EACH (note, process->notes) {
-        say(screen, INK_PLAIN, INDENT, "%s", *note);
+        screen_say(screen, INK_PLAIN, INDENT, "%s", *note);
     }
 }
 
@@ -107,13 +89,13 @@ static void write_remedy(struct screen *screen, const struct remedy *remedy)
     screen_end_line(screen);
     free(line);
     if (strstr(remedy->settings, "_OPTIONS=") != NULL) {
-        say(screen, INK_PLAIN, INDENT + INDENT, "%s", "added to any options that it has there");
+        screen_say(screen, INK_PLAIN, INDENT + INDENT, "added to any options that it has there");
     }
     ARRAY_EACH (removal, remedy->removals) {
-        say(screen, INK_PLAIN, INDENT + INDENT, "and without %s", *removal);
+        screen_say(screen, INK_PLAIN, INDENT + INDENT, "and without %s", *removal);
     }
     if (remedy->caution != NULL) {
-        say(screen, INK_PLAIN, INDENT + INDENT, "%s", remedy->caution);
+        screen_say(screen, INK_PLAIN, INDENT + INDENT, "%s", remedy->caution);
     }
 }
 
@@ -121,9 +103,9 @@ void report_audit_terminal(FILE *out, const struct audit *audit, const struct te
 {
     struct screen screen = screen_for(out, terminal, MOST_COLUMNS);
     size_t count = audit->findings.count;
-    say(&screen, INK_PLAIN, 0, "Found a runtime in %zu of %zu process%s, and %s problem%s.",
-        audit->processes.count, audit->examined, audit->examined == 1 ? "" : "es",
-        count == 0 ? "no" : figure_count((double)count).text, figure_plural((double)count));
+    screen_say(&screen, INK_PLAIN, 0, "Found a runtime in %zu of %zu process%s, and %s problem%s.",
+               audit->processes.count, audit->examined, audit->examined == 1 ? "" : "es",
+               count == 0 ? "no" : figure_count((double)count).text, figure_plural((double)count));
     if (audit->processes.count > 0) {
         write_processes(&screen, audit);
     }
@@ -132,7 +114,7 @@ void report_audit_terminal(FILE *out, const struct audit *audit, const struct te
     }
     ARRAY_EACH (finding, audit->findings) {
         screen_end_line(&screen);
-        say(&screen, INK_BOLD, 0, "%s", finding->problem);
+        screen_say(&screen, INK_BOLD, 0, "%s", finding->problem);
         ARRAY_EACH (remedy, finding->remedies) {
             write_remedy(&screen, remedy);
         }
@@ -145,25 +127,23 @@ static struct short_text figure_bounds(struct gc_split split, uint64_t samples)
     struct gc_bounds bounds = gc_split_bound(split, samples);
     struct short_text low = figure_share(bounds.low);
     struct short_text high = figure_share(bounds.high);
-    struct short_text figure = figure_share(bounds.share);
     if (isnan(bounds.share)) {
-        snprintf(figure.text, sizeof figure.text, "between %.8s and %.8s", low.text, high.text);
-    } else if (strcmp(low.text, high.text) != 0) {
-        snprintf(figure.text, sizeof figure.text, "%.8s (%.8s to %.8s)",
-                 figure_share(bounds.share).text, low.text, high.text);
+        return figure_format("between %s and %s", low.text, high.text);
     }
-    return figure;
+    struct short_text share = figure_share(bounds.share);
+    return strcmp(low.text, high.text) == 0
+               ? share
+               : figure_format("%s (%s to %s)", share.text, low.text, high.text);
 }
 
 static void write_share(struct screen *screen, const struct gc_process *process)
 {
-    struct short_text name = {""};
-    if (process->pid > 0) {
-        snprintf(name.text, sizeof name.text, "Process %d: ", process->pid);
-    }
+    struct short_text name =
+        process->pid > 0 ? figure_format("Process %d: ", process->pid) : (struct short_text){""};
     const char *runtime = runtime_title(process->sign.kind);
     if (process->basis == GC_UNSEEN) {
-        say(screen, INK_PLAIN, INDENT,
+        screen_say(
+            screen, INK_PLAIN, INDENT,
             "%s%s. No sample is of the collector. A runtime's own sampler doesn't see it, so this "
             "profile can't tell its share: record with 'corecast record'.",
             name.text, runtime);
@@ -171,16 +151,18 @@ static void write_share(struct screen *screen, const struct gc_process *process)
     }
     bool is_measured = process->basis == GC_MEASURED;
     struct short_text share = figure_bounds(process->split, is_measured ? 0 : process->samples);
-    say(screen, INK_PLAIN, INDENT, "%s%s, %s%s. The GC took %s of %s%s, %s.", name.text, runtime,
-        process->collector_is_guessed ? "probably " : "", collector_title(process->sign.collector),
-        share.text, process->is_timed ? figure_seconds(process->split.total / 1e9).text : "its",
-        process->is_timed ? " of CPU time" : " samples",
-        is_measured ? "measured from scheduler events"
-        : process->basis == GC_OF_SAMPLES
-            ? "an estimate of CPU time only if that is what was sampled"
-            : "estimated from samples");
+    screen_say(screen, INK_PLAIN, INDENT, "%s%s, %s%s. The GC took %s of %s%s, %s.", name.text,
+               runtime, process->collector_is_guessed ? "probably " : "",
+               collector_title(process->sign.collector), share.text,
+               process->is_timed ? figure_seconds(process->split.total / 1e9).text : "its",
+               process->is_timed ? " of CPU time" : " samples",
+               is_measured ? "measured from scheduler events"
+               : process->basis == GC_OF_SAMPLES
+                   ? "an estimate of CPU time only if that is what was sampled"
+                   : "estimated from samples");
     if (isnan(gc_split_bound(process->split, 0).share)) {
-        say(screen, INK_FAINT, INDENT, "%s",
+        screen_say(
+            screen, INK_FAINT, INDENT,
             "The runtime's frames have no names there, so collection can't be told from its other "
             "work.");
     }
@@ -188,7 +170,8 @@ static void write_share(struct screen *screen, const struct gc_process *process)
 
 static void write_throttling(struct screen *screen, const struct gc_throttling *throttling)
 {
-    say(screen, INK_PLAIN, INDENT, "Under a quota of %s, %s of %s periods were throttled, %s.",
+    screen_say(
+        screen, INK_PLAIN, INDENT, "Under a quota of %s, %s of %s periods were throttled, %s.",
         figure_cores(throttling->quota).text, figure_count((double)throttling->throttled).text,
         figure_count((double)throttling->periods).text,
         throttling->is_counted ? "measured by the kernel" : "estimated from their usage");
@@ -196,14 +179,13 @@ static void write_throttling(struct screen *screen, const struct gc_throttling *
         return;
     }
     bool has_others = throttling->in_others.total > 0;
-    say(screen, INK_PLAIN, INDENT,
-        "Estimated: the GC took at least %s of the CPU time in %s of the throttled periods. It "
-        "took "
-        "%s in them all%s%s%s.",
-        figure_share(GC_NOTABLE_SHARE).text, figure_bounds(throttling->periods_hit, 0).text,
-        figure_bounds(throttling->in_throttled, 0).text, has_others ? ", and " : "",
-        has_others ? figure_bounds(throttling->in_others, 0).text : "",
-        has_others ? " in the others" : "");
+    screen_say(screen, INK_PLAIN, INDENT,
+               "Estimated: the GC took at least %s of the CPU time in %s of the throttled periods. "
+               "It took %s in them all%s%s%s.",
+               figure_share(GC_NOTABLE_SHARE).text, figure_bounds(throttling->periods_hit, 0).text,
+               figure_bounds(throttling->in_throttled, 0).text, has_others ? ", and " : "",
+               has_others ? figure_bounds(throttling->in_others, 0).text : "",
+               has_others ? " in the others" : "");
 }
 
 void report_gc_terminal(FILE *out, const struct gc_account *accounts, size_t count,
@@ -214,7 +196,7 @@ void report_gc_terminal(FILE *out, const struct gc_account *accounts, size_t cou
         if (account > accounts) {
             screen_end_line(&screen);
         }
-        say(&screen, INK_BOLD, 0, "%s", account->file);
+        screen_say(&screen, INK_BOLD, 0, "%s", account->file);
         ARRAY_EACH (process, account->processes) {
             write_share(&screen, process);
         }
@@ -222,7 +204,8 @@ void report_gc_terminal(FILE *out, const struct gc_account *accounts, size_t cou
             write_throttling(&screen, throttling);
         }
         if (account->throttlings.count == 0) {
-            say(&screen, INK_FAINT, INDENT, "%s",
+            screen_say(
+                &screen, INK_FAINT, INDENT, "%s",
                 account->processes.count == 0
                     ? "No garbage collector is seen."
                     : "Throttling is not given: that needs a quota, and timed samples of the GC.");

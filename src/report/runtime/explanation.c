@@ -1,6 +1,6 @@
 #include "report/runtime/explanation.h"
 
-#include "report/document.h"
+#include "report/runtime/json.h"
 #include "report/text/figures.h"
 #include "report/text/screen.h"
 
@@ -14,14 +14,6 @@ static const char *const worker_labels[RUNTIME_KIND_COUNT] = {
     [RUNTIME_NODE] = "libuv's pool",
     [RUNTIME_OPENMP] = "Threads in a team",
 };
-
-// Takes over the text.
-static json_t *text_take_over(char *text)
-{
-    json_t *value = document_text(text);
-    free(text);
-    return value;
-}
 
 static json_t *verdicts_document(const struct runtime_outcome *outcome)
 {
@@ -47,7 +39,7 @@ json_t *report_explanation_document(const struct runtime_process *process,
     bool is_dotnet = process->kind == RUNTIME_DOTNET;
     json_t *document = document_new(warnings);
     document_set(document, "runtime", json_string(runtime_name(process->kind)));
-    document_set(document, "os", json_string(process->os == RUNTIME_WINDOWS ? "windows" : "linux"));
+    document_set(document, "os", os_json(process->os));
     document_set(document, "collector", json_string(collector_name(outcome->collector)));
     document_set(document, "server_gc", json_boolean(outcome->collector == COLLECTOR_SERVER));
     document_set(document, "heap_count", is_dotnet ? json_integer(outcome->heaps) : json_null());
@@ -57,8 +49,8 @@ json_t *report_explanation_document(const struct runtime_process *process,
     document_set(document, "gc_threads", json_integer(outcome->gc_threads));
     document_set(document, "background_gc_threads", json_integer(outcome->background_threads));
     document_set(document, "worker_threads", json_integer(outcome->worker_threads));
-    document_set(document, "gc_cpus", text_take_over(cpus_format(&outcome->gc_cpus)));
-    document_set(document, "allowed_cpus", text_take_over(cpus_format(&process->allowed)));
+    document_set(document, "gc_cpus", cpus_json(&outcome->gc_cpus));
+    document_set(document, "allowed_cpus", cpus_json(&process->allowed));
     document_set(document, "reasons", document_notes(&outcome->reasons));
     document_set(document, "settings", verdicts_document(outcome));
     return document;
@@ -116,12 +108,10 @@ void report_explanation_terminal(FILE *out, const struct runtime_process *proces
                                  const struct terminal *terminal)
 {
     struct screen screen = screen_for(out, terminal, PROSE_COLUMNS);
-    char *headline = memory_format(
-        "%s on %s counts %d CPU%s, and uses %s.", runtime_title(process->kind),
-        process->os == RUNTIME_WINDOWS ? "Windows" : "Linux", outcome->processors,
-        figure_plural((size_t)outcome->processors), collector_title(outcome->collector));
-    screen_paragraph(&screen, INK_BOLD, 0, MOST_ROWS, headline);
-    free(headline);
+    screen_say(&screen, INK_BOLD, 0, "%s on %s counts %d CPU%s, and uses %s.",
+               runtime_title(process->kind), process->os == RUNTIME_WINDOWS ? "Windows" : "Linux",
+               outcome->processors, figure_plural((size_t)outcome->processors),
+               collector_title(outcome->collector));
     screen_end_line(&screen);
     figures_write(&screen, process, outcome);
     screen_end_line(&screen);

@@ -1,15 +1,7 @@
 #include <inttypes.h>
 
-#include "report/document.h"
+#include "report/runtime/json.h"
 #include "report/runtime/plan.h"
-
-// Takes over the text.
-static json_t *owned_json(char *text)
-{
-    json_t *value = document_text(text);
-    free(text);
-    return value;
-}
 
 static json_t *outcome_json(const struct plan *plan, const struct runtime_outcome *outcome)
 {
@@ -26,24 +18,19 @@ static json_t *outcome_json(const struct plan *plan, const struct runtime_outcom
 
 static json_t *process_json(const struct plan *plan, const struct planned *planned)
 {
-    json_t *variables = json_object();
-    ARRAY_EACH (setting, planned->variables) {
-        document_set(variables, setting->name, document_text(setting->value));
-    }
     json_t *files = json_object();
     ARRAY_EACH (file, planned->files) {
         document_set(files, file->name, document_text(file->text));
     }
     json_t *object = json_object();
-    document_set(object, "cpus", owned_json(cpus_format(&planned->share.cpus)));
+    document_set(object, "cpus", cpus_json(&planned->share.cpus));
     document_set(object, "cpu_count", json_integer(cpus_count(&planned->share.cpus)));
-    document_set(object, "numa_nodes", owned_json(cpus_format(&planned->share.nodes)));
+    document_set(object, "numa_nodes", cpus_json(&planned->share.nodes));
     document_set(object, "shares_core", json_boolean(planned->share.shares_core));
     document_set(object, "mask",
-                 planned->mask != 0 ? owned_json(memory_format("%" PRIu64, planned->mask))
-                                    : json_null());
+                 planned->mask != 0 ? json_sprintf("%" PRIu64, planned->mask) : json_null());
     json_object_update_new(object, outcome_json(plan, &planned->outcome));
-    document_set(object, "environment", variables);
+    document_set(object, "environment", settings_json(&planned->variables));
     document_set(object, "files", files);
     return object;
 }
@@ -52,23 +39,23 @@ void report_plan_json(FILE *out, const struct plan *plan)
 {
     const struct plan_request *request = plan->request;
     json_t *machine = json_object();
-    document_set(machine, "cpus", owned_json(cpus_format(&plan->floor->cpus)));
+    document_set(machine, "cpus", cpus_json(&plan->floor->cpus));
     document_set(machine, "cores", json_integer((json_int_t)plan->floor->cores.count));
-    document_set(machine, "numa_nodes", owned_json(cpus_format(&plan->floor->nodes)));
+    document_set(machine, "numa_nodes", cpus_json(&plan->floor->nodes));
     json_t *processes = json_array();
     ARRAY_EACH (planned, plan->processes) {
         json_array_append_new(processes, process_json(plan, planned));
     }
     json_t *document = document_new(&plan->warnings);
     document_set(document, "runtime", document_text(runtime_name(request->kind)));
-    document_set(document, "os", document_text(request->os == RUNTIME_LINUX ? "linux" : "windows"));
+    document_set(document, "os", os_json(request->os));
     document_set(
         document, "mode",
         document_text(request->kind == RUNTIME_DOTNET ? plan_mode_names[request->mode] : NULL));
     document_set(document, "machine", machine);
     document_set(document, "unplanned", outcome_json(plan, &plan->unplanned));
     document_set(document, "processes", processes);
-    document_set(document, "spare_cpus", owned_json(cpus_format(&plan->spare)));
+    document_set(document, "spare_cpus", cpus_json(&plan->spare));
     document_set(document, "notes", document_notes(&plan->notes));
     document_write(out, document);
 }

@@ -28,19 +28,6 @@ static int outcome_count(enum runtime_kind kind, const struct runtime_outcome *o
     }
 }
 
-// Takes over the text.
-static void paragraph_write(struct screen *screen, enum ink ink, char *text)
-{
-    screen_paragraph(screen, ink, 0, MOST_ROWS, text);
-    free(text);
-}
-
-static void heading_write(struct screen *screen, char *text)
-{
-    screen_end_line(screen);
-    paragraph_write(screen, INK_BOLD, text);
-}
-
 static void headline_write(struct screen *screen, const struct plan *plan)
 {
     enum runtime_kind kind = plan->request->kind;
@@ -51,18 +38,16 @@ static void headline_write(struct screen *screen, const struct plan *plan)
     int processes = (int)plan->processes.count;
     int cpus = cpus_count(&plan->floor->cpus);
     int nodes = cpus_count(&plan->floor->nodes);
-    paragraph_write(screen, INK_BOLD,
-                    memory_format("%s on %d CPU%s, for %d process%s. Total %s: %d, against %d "
-                                  "with no plan.",
-                                  runtime_title(kind), cpus, figure_plural(cpus), processes,
-                                  processes == 1 ? "" : "es", counted[kind], planned_count,
-                                  processes * outcome_count(kind, &plan->unplanned)));
+    screen_say(screen, INK_BOLD, 0,
+               "%s on %d CPU%s, for %d process%s. Total %s: %d, against %d "
+               "with no plan.",
+               runtime_title(kind), cpus, figure_plural(cpus), processes,
+               processes == 1 ? "" : "es", counted[kind], planned_count,
+               processes * outcome_count(kind, &plan->unplanned));
     char *spare = cpus_format(&plan->spare);
-    paragraph_write(screen, INK_FAINT,
-                    memory_format("Planned as %s in %d NUMA node%s.%s%s%s",
-                                  figure_cores((double)plan->floor->cores.count).text, nodes,
-                                  figure_plural(nodes), spare[0] != '\0' ? " Left over: " : "",
-                                  spare, spare[0] != '\0' ? "." : ""));
+    screen_say(screen, INK_FAINT, 0, "Planned as %s in %d NUMA node%s.%s%s%s",
+               figure_cores((double)plan->floor->cores.count).text, nodes, figure_plural(nodes),
+               spare[0] != '\0' ? " Left over: " : "", spare, spare[0] != '\0' ? "." : "");
     free(spare);
 }
 
@@ -77,13 +62,9 @@ static void shares_write(struct screen *screen, const struct plan *plan)
 {
     enum runtime_kind kind = plan->request->kind;
     bool has_masks = plan->request->os == RUNTIME_WINDOWS && plan->processes.items[0].mask != 0;
-    const char *const headings[] = {"Process", "CPUs", "nodes", counted[kind], "mask"};
     struct table table = {0};
-    table_add_row(&table, ROW_HEADING);
-    for (size_t index = 0; index < COUNT_OF(headings) - !has_masks; index++) {
-        table_add_cell(&table, "%s", headings[index]);
-    }
-    table_add_cell(&table, "%s", "");
+    TABLE_ADD_ROW(&table, ROW_HEADING, "Process", "CPUs", "nodes", counted[kind],
+                  has_masks ? "mask" : NULL, "");
     ARRAY_EACH (planned, plan->processes) {
         const struct runtime_outcome *outcome = &planned->outcome;
         table_add_row(&table, ROW_PLAIN);
@@ -107,7 +88,8 @@ static void shares_write(struct screen *screen, const struct plan *plan)
 
 static void settings_write(struct screen *screen, const struct plan *plan)
 {
-    heading_write(screen, memory_format("Environment variables"));
+    screen_end_line(screen);
+    screen_say(screen, INK_BOLD, 0, "Environment variables");
     ARRAY_EACH (planned, plan->processes) {
         fprintf(screen->out, "%4td ", planned - plan->processes.items + 1);
         ARRAY_EACH (setting, planned->variables) {
@@ -117,8 +99,9 @@ static void settings_write(struct screen *screen, const struct plan *plan)
     }
     const struct planned *first = plan->processes.items;
     for (size_t index = 1; index < first->form_count; index++) {
-        heading_write(screen, memory_format("Or in %s, for process 1 (-o FOLDER writes each one's)",
-                                            first->files.items[index].name));
+        screen_end_line(screen);
+        screen_say(screen, INK_BOLD, 0, "Or in %s, for process 1 (-o DIR writes each one's)",
+                   first->files.items[index].name);
         fputs(first->files.items[index].text, screen->out);
     }
 }
@@ -126,7 +109,8 @@ static void settings_write(struct screen *screen, const struct plan *plan)
 static void limits_write(struct screen *screen, const struct plan *plan)
 {
     bool is_linux = plan->request->os == RUNTIME_LINUX;
-    heading_write(screen, memory_format("To bound every thread, add its CPUs or a quota"));
+    screen_end_line(screen);
+    screen_say(screen, INK_BOLD, 0, "To bound every thread, add its CPUs or a quota");
     ARRAY_EACH (planned, plan->processes) {
         char *list = cpus_format(&planned->share.cpus);
         fprintf(screen->out, "%4td  ", planned - plan->processes.items + 1);

@@ -9,7 +9,7 @@
 // Beyond this a figure means nothing, and its digits would not fit.
 #define MOST_SHOWN 1e20
 
-__attribute__((format(printf, 1, 2))) static struct short_text figure(const char *format, ...)
+struct short_text figure_format(const char *format, ...)
 {
     struct short_text result;
     va_list arguments;
@@ -22,10 +22,10 @@ __attribute__((format(printf, 1, 2))) static struct short_text figure(const char
 struct short_text figure_count(double count)
 {
     if (!(fabs(count) < MOST_SHOWN)) {
-        return figure("n/a");
+        return figure_format("n/a");
     }
-    struct short_text digits = figure("%.0f", fabs(count));
-    struct short_text result = figure("%s", count <= -0.5 ? "-" : "");
+    struct short_text digits = figure_format("%.0f", fabs(count));
+    struct short_text result = figure_format("%s", count <= -0.5 ? "-" : "");
     char *end = result.text + strlen(result.text);
     size_t length = strlen(digits.text);
     for (size_t index = 0; index < length; index++) {
@@ -42,25 +42,25 @@ struct short_text figure_number(double value)
 {
     double size = fabs(value);
     if (size < 0.0005) {
-        return figure("0");
+        return figure_format("0");
     }
     if (size < 0.9995) {
-        return figure("%.3f", value);
+        return figure_format("%.3f", value);
     }
     if (size < 9.995) {
-        return figure("%.2f", value);
+        return figure_format("%.2f", value);
     }
-    return size < 99.95 ? figure("%.1f", value) : figure_count(value);
+    return size < 99.95 ? figure_format("%.1f", value) : figure_count(value);
 }
 
 struct short_text figure_money(double amount)
 {
-    return fabs(amount) < 999.995 ? figure("%.2f", amount) : figure_count(amount);
+    return fabs(amount) < 999.995 ? figure_format("%.2f", amount) : figure_count(amount);
 }
 
 struct short_text figure_size(double cores)
 {
-    return figure("%.10g", round(cores * 1000) / 1000 + 0.0);
+    return figure_format("%.10g", round(cores * 1000) / 1000 + 0.0);
 }
 
 const char *figure_plural(double count)
@@ -70,54 +70,64 @@ const char *figure_plural(double count)
 
 struct short_text figure_cores(double cores)
 {
-    return figure("%s core%s", figure_size(cores).text, figure_plural(round(cores * 1000) / 1000));
+    return figure_format("%s core%s", figure_size(cores).text,
+                         figure_plural(round(cores * 1000) / 1000));
 }
 
 struct short_text figure_milliseconds(double value)
 {
-    return figure("%s ms", figure_number(value).text);
+    return figure_format("%s ms", figure_number(value).text);
 }
 
 struct short_text figure_range(double low, double high)
 {
-    return figure("%s to %s ms", figure_number(low).text, figure_number(high).text);
+    return figure_format("%s to %s ms", figure_number(low).text, figure_number(high).text);
 }
 
 struct short_text figure_seconds(double seconds)
 {
     if (seconds < 0.9995) {
-        return figure("%.3g ms", seconds * 1000);
+        return figure_format("%.3g ms", seconds * 1000);
     }
     if (seconds < 600) {
-        return figure("%.3g s", seconds);
+        return figure_format("%.3g s", seconds);
     }
-    return seconds < 7200 ? figure("%.3g min", seconds / 60) : figure("%.4g h", seconds / 3600);
+    return seconds < 7200 ? figure_format("%.3g min", seconds / 60)
+                          : figure_format("%.4g h", seconds / 3600);
 }
 
 struct short_text figure_share(double share)
 {
     double percent = 100 * share;
     if (percent < 1e-7) {
-        return figure("0%%");
+        return figure_format("0%%");
     }
     if (percent < 0.1) {
-        return figure("<0.1%%");
+        return figure_format("<0.1%%");
     }
-    return percent < 9.95 ? figure("%.1f%%", percent) : figure("%s%%", figure_count(percent).text);
+    return percent < 9.95 ? figure_format("%.1f%%", percent)
+                          : figure_format("%s%%", figure_count(percent).text);
 }
 
 struct short_text figure_growth(double growth)
 {
     if (!isfinite(growth)) {
-        return figure("n/a");
+        return figure_format("n/a");
     }
     if (growth >= 2) {
         double ratio = 1 + growth;
-        return ratio < 99.95 ? figure("%.1fx", ratio) : figure("%sx", figure_count(ratio).text);
+        return ratio < 99.95 ? figure_format("%.1fx", ratio)
+                             : figure_format("%sx", figure_count(ratio).text);
     }
     double percent = 100 * growth;
     if (fabs(percent) < 0.05) {
-        return figure("0%%");
+        return figure_format("0%%");
     }
-    return figure(fabs(percent) < 99.95 ? "%+.3g%%" : "%+.0f%%", round(10 * percent) / 10);
+    return figure_format(fabs(percent) < 99.95 ? "%+.3g%%" : "%+.0f%%", round(10 * percent) / 10);
+}
+
+struct short_text figure_time(int64_t time)
+{
+    struct short_text text = units_format_time(time);
+    return figure_format("%.10s %.8s", text.text, text.text + sizeof "YYYY-MM-DD");
 }

@@ -87,6 +87,17 @@ void screen_paragraph(struct screen *screen, enum ink ink, size_t indent, size_t
     free(visible);
 }
 
+void screen_say(struct screen *screen, enum ink ink, size_t indent, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    char *text = memory_format_list(format, arguments);
+    va_end(arguments);
+    screen_write(screen, INK_PLAIN, indent, "");
+    screen_paragraph(screen, ink, indent, SIZE_MAX, text);
+    free(text);
+}
+
 static void row_write(struct screen *screen, const struct table_line *row, const size_t *widths)
 {
     static const enum ink inks[] = {[ROW_HEADING] = INK_FAINT,
@@ -130,4 +141,13 @@ void screen_table(struct screen *screen, const struct table *table)
         row_write(screen, row, widths);
     }
     free(widths);
+}
+
+void screen_take_table(struct screen *screen, struct table table)
+{
+    if (table.rows.count > 0) {
+        screen_end_line(screen);
+        screen_table(screen, &table);
+    }
+    table_free(&table);
 }

@@ -39,5 +39,12 @@ void screen_write(struct screen *screen, enum ink ink, size_t width, const char 
 void screen_paragraph(struct screen *screen, enum ink ink, size_t indent, size_t most_rows,
                       const char *text);
 
+// The same for formatted text of any length, with every line indented.
+void screen_say(struct screen *screen, enum ink ink, size_t indent, const char *format, ...)
+    __attribute__((format(printf, 4, 5)));
+
 // The first column is shortened as far as needed to fit.
 void screen_table(struct screen *screen, const struct table *table);
+
+// An empty line and the table, unless it has no rows. Takes over the table.
+void screen_take_table(struct screen *screen, struct table table);

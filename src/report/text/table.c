@@ -15,6 +15,15 @@ void table_add_cell(struct table *table, const char *format, ...)
     ARRAY_PUSH(row->cells, text);
 }
 
+void table_add_cells(struct table *table, const char *const *cells, size_t count)
+{
+    for (size_t index = 0; index < count; index++) {
+        if (cells[index] != NULL) {
+            table_add_cell(table, "%s", cells[index]);
+        }
+    }
+}
+
 void table_free(struct table *table)
 {
     ARRAY_EACH (row, table->rows) {

@@ -27,4 +27,12 @@ void table_add_row(struct table *table, enum row_kind kind);
 void table_add_cell(struct table *table, const char *format, ...)
     __attribute__((format(printf, 2, 3)));
 
+// Adds each text that isn't NULL to the last row.
+void table_add_cells(struct table *table, const char *const *cells, size_t count);
+
+// Adds a row with such cells.
+#define TABLE_ADD_ROW(table, kind, ...)                                                            \
+    (table_add_row(table, kind), table_add_cells(table, (const char *[]){__VA_ARGS__},             \
+                                                 COUNT_OF(((const char *[]){__VA_ARGS__}))))
+
 void table_free(struct table *table);

@@ -1,7 +1,6 @@
 #include "report/text/values.h"
 
 #include <math.h>
-#include <stdio.h>
 
 #include "report/text/figures.h"
 
@@ -18,14 +17,8 @@ static struct short_text figure_in_steps(double value, const struct step *steps,
         index++;
     }
     double scaled = fabs(value) / steps[index].size;
-    struct short_text number = figure_count(scaled);
-    if (scaled < 100) {
-        snprintf(number.text, sizeof number.text, "%.3g", scaled);
-    }
-    struct short_text figure;
-    snprintf(figure.text, sizeof figure.text, "%s%.32s%s", value < 0 ? "-" : "", number.text,
-             steps[index].name);
-    return figure;
+    struct short_text number = scaled < 100 ? figure_format("%.3g", scaled) : figure_count(scaled);
+    return figure_format("%s%s%s", value < 0 ? "-" : "", number.text, steps[index].name);
 }
 
 struct short_text value_figure(double value, const char *unit)
@@ -47,8 +40,7 @@ char *value_title(const struct stack_sums *sums)
 {
     struct short_text time = {""};
     if (sums->duration > 0 && unit_nanoseconds(sums->unit) == 0) {
-        snprintf(time.text, sizeof time.text, " (%.32s)",
-                 value_figure(sums->duration, "nanoseconds").text);
+        time = figure_format(" (%s)", value_figure(sums->duration, "nanoseconds").text);
     }
     bool names_event = sums->chose_event && sums->event != NULL;
     return memory_format("Total %s: %s%s%s%s", sums->type,

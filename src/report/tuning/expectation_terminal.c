@@ -45,9 +45,6 @@ static void heading_write(struct screen *screen, const struct expectation *expec
 
 static void levels_write(struct screen *screen, const struct expectation *expectation)
 {
-    static const char *const headings[] = {
-        "Cache", "Size", "Expected misses", "FLOP/byte", "Expected as written", "Because",
-    };
     static const char *const reasons[] = {
         [BASIS_FITS] = "all the data fits",
         [BASIS_ONCE] = "each line misses once",
@@ -55,23 +52,17 @@ static void levels_write(struct screen *screen, const struct expectation *expect
         [BASIS_HOT_STREAM] = "lines are fetched again",
     };
     struct table table = {0};
-    table_add_row(&table, ROW_HEADING);
-    for (size_t index = 0; index < COUNT_OF(headings); index++) {
-        table_add_cell(&table, "%s", headings[index]);
-    }
+    TABLE_ADD_ROW(&table, ROW_HEADING, "Cache", "Size", "Expected misses", "FLOP/byte",
+                  "Expected as written", "Because");
     for (size_t index = 0; index < expectation->level_count; index++) {
         const struct expected_level *level = &expectation->levels[index];
-        table_add_row(&table, ROW_PLAIN);
-        table_add_cell(&table, "%s", level->name);
-        table_add_cell(&table, "%s", value_figure((double)level->cache.bytes, "bytes").text);
-        table_add_cell(&table, "%s", figure_count(level->expected_misses).text);
-        table_add_cell(&table, "%s", figure_number(level->expected_intensity).text);
-        table_add_cell(&table, "%s", figure_count(level->written_misses).text);
-        table_add_cell(&table, "%s", reasons[level->basis]);
+        TABLE_ADD_ROW(&table, ROW_PLAIN, level->name,
+                      value_figure((double)level->cache.bytes, "bytes").text,
+                      figure_count(level->expected_misses).text,
+                      figure_number(level->expected_intensity).text,
+                      figure_count(level->written_misses).text, reasons[level->basis]);
     }
-    screen_end_line(screen);
-    screen_table(screen, &table);
-    table_free(&table);
+    screen_take_table(screen, table);
 }
 
 static void advice_write(struct screen *screen, const struct expectation *expectation)

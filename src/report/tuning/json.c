@@ -7,7 +7,7 @@
 #define MOST_VERSIONS 99 // their numbers must fit their dots
 
 static const char remedy[] =
-    "Give --beside a file that `corecast expect KERNEL.c --json -- COMMAND > FILE` wrote.";
+    "Give --beside a file that 'corecast expect KERNEL.c --json -- COMMAND > FILE' wrote.";
 
 // Not rounded, as a call can take less than a microsecond.
 static json_t *exact_number(double value)
@@ -60,8 +60,7 @@ static json_t *finding_json(const char *key, const char *name, char *text)
 {
     json_t *object = json_object();
     document_set(object, key, document_text(name));
-    document_set(object, "text", document_text(text));
-    free(text);
+    document_set(object, "text", document_take_text(text));
     return object;
 }
 

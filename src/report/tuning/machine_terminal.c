@@ -4,14 +4,6 @@
 #include "report/text/screen.h"
 #include "report/text/values.h"
 
-static void add_heading(struct table *table, const char *const *names, size_t count)
-{
-    table_add_row(table, ROW_HEADING);
-    for (size_t index = 0; index < count; index++) {
-        table_add_cell(table, "%s", names[index]);
-    }
-}
-
 static void add_figure(struct table *table, double figure, const char *unit)
 {
     table_add_cell(table, "%s%s", figure > 0 ? figure_number(figure).text : "-",
@@ -33,9 +25,8 @@ static void write_section(struct screen *screen, const char *title, struct table
 
 static void write_peaks(struct screen *screen, const struct machine *machine)
 {
-    static const char *const heading[] = {"Instructions", "Bits", "Double", "Single", ""};
     struct table table = {0};
-    add_heading(&table, heading, COUNT_OF(heading));
+    TABLE_ADD_ROW(&table, ROW_HEADING, "Instructions", "Bits", "Double", "Single", "");
     for (size_t index = 0; index < machine->peak_count; index++) {
         const struct machine_peak *peak = &machine->peaks[index];
         table_add_row(&table, ROW_PLAIN);
@@ -50,10 +41,9 @@ static void write_peaks(struct screen *screen, const struct machine *machine)
 
 static void write_levels(struct screen *screen, const struct machine *machine)
 {
-    static const char *const heading[] = {"Level", "Stated size", "Effective", "Latency", "Load",
-                                          "Copy",  "Triad",       "Ridge",     ""};
     struct table table = {0};
-    add_heading(&table, heading, COUNT_OF(heading));
+    TABLE_ADD_ROW(&table, ROW_HEADING, "Level", "Stated size", "Effective", "Latency", "Load",
+                  "Copy", "Triad", "Ridge", "");
     for (size_t index = 0; index < machine->level_count; index++) {
         const struct machine_level *level = &machine->levels[index];
         table_add_row(&table, ROW_PLAIN);
@@ -87,7 +77,7 @@ static void write_steps(struct screen *screen, const struct machine *machine)
 {
     const struct machine_step *alone = machine->steps;
     struct table table = {0};
-    add_heading(&table, (const char *[]){"Cores", "GFLOP/s"}, 2);
+    TABLE_ADD_ROW(&table, ROW_HEADING, "Cores", "GFLOP/s");
     for (size_t level = 0; level < machine->level_count; level++) {
         table_add_cell(&table, "%s GB/s", machine->levels[level].name);
     }
@@ -109,13 +99,10 @@ void report_machine_terminal(FILE *out, const struct machine *machine,
                              const struct terminal *terminal)
 {
     struct screen screen = screen_for(out, terminal, PROSE_COLUMNS);
-    char *title =
-        memory_format("%s: %d CPU%s allowed, at a measured %s GHz%s",
-                      machine->model[0] != '\0' ? machine->model : "Unknown CPU", machine->cpus,
-                      figure_plural(machine->cpus), figure_number(machine->clock_ghz).text,
-                      machine->disturbed ? " (disturbed: see the warnings)" : "");
-    screen_paragraph(&screen, INK_PLAIN, 0, 3, title);
-    free(title);
+    screen_say(&screen, INK_PLAIN, 0, "%s: %d CPU%s allowed, at a measured %s GHz%s",
+               machine->model[0] != '\0' ? machine->model : "Unknown CPU", machine->cpus,
+               figure_plural(machine->cpus), figure_number(machine->clock_ghz).text,
+               machine->disturbed ? " (disturbed: see the warnings)" : "");
     write_peaks(&screen, machine);
     write_levels(&screen, machine);
     if (machine->step_count > 1) {

@@ -48,7 +48,7 @@ static void mark_add(struct roofline *roofline, double intensity, const char *wo
     }
     struct mark *mark = &roofline->marks[roofline->mark_count++];
     mark->intensity = intensity;
-    snprintf(mark->label.text, sizeof mark->label.text, "%s%s", words, level);
+    mark->label = figure_format("%s%s", words, level);
 }
 
 static int mark_compare(const void *left, const void *right)

@@ -9,13 +9,11 @@ static json_t *loss_json(const struct scaling_run *run, const struct scaling_los
                               json_pack("{soso}", "name", document_text(culprit->name),
                                         "core_seconds", document_number(culprit->seconds)));
     }
-    char *detail = scaling_loss_describe(run, loss);
     json_t *object = json_object();
     document_set(object, "cause", document_text(cause_key(loss->cause)));
     document_set(object, "share", document_number(loss->share));
-    document_set(object, "detail", document_text(detail));
+    document_set(object, "detail", document_take_text(scaling_loss_describe(run, loss)));
     document_set(object, loss->cause == CAUSE_NOISE ? "processes" : "functions", culprits);
-    free(detail);
     return object;
 }
 

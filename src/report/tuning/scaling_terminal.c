@@ -12,33 +12,22 @@
 static const char *const titles[CAUSE_COUNT] = {"imbalance", "noise", "kernel", "added work",
                                                 "unexplained"};
 
-static void paragraph_write(struct screen *screen, enum ink ink, size_t indent, char *text)
-{
-    screen_paragraph(screen, ink, indent, MOST_ROWS, text);
-    free(text);
-}
-
 static void headline_write(struct screen *screen, const struct scaling *scaling)
 {
     const struct scaling_run *last = &ARRAY_LAST(scaling->runs);
     bool is_good = last->shortfall < SMALL_SHORTFALL;
-    paragraph_write(screen, INK_BOLD, 0,
-                    memory_format("On %d cores it runs %.2f times as fast as on %d, of an expected "
-                                  "%.2f. %s%s.",
-                                  last->ledger->cores, last->speedup,
-                                  scaling->runs.items[0].ledger->cores, last->expected_speedup,
-                                  is_good ? "It scales well" : "Largest loss: ",
-                                  is_good ? "" : titles[last->losses[0].cause]));
+    screen_say(screen, INK_BOLD, 0,
+               "On %d cores it runs %.2f times as fast as on %d, of an expected "
+               "%.2f. %s%s.",
+               last->ledger->cores, last->speedup, scaling->runs.items[0].ledger->cores,
+               last->expected_speedup, is_good ? "It scales well" : "Largest loss: ",
+               is_good ? "" : titles[last->losses[0].cause]);
 }
 
 static void runs_write(struct screen *screen, const struct scaling *scaling)
 {
-    static const char *const headings[] = {"Cores", "time", "speed-up", "expected"};
     struct table table = {0};
-    table_add_row(&table, ROW_HEADING);
-    for (size_t index = 0; index < COUNT_OF(headings); index++) {
-        table_add_cell(&table, "%s", headings[index]);
-    }
+    TABLE_ADD_ROW(&table, ROW_HEADING, "Cores", "time", "speed-up", "expected");
     for (enum cause cause = 0; cause < CAUSE_COUNT; cause++) {
         table_add_cell(&table, "%s", cause == CAUSE_MORE_WORK ? "work" : titles[cause]);
     }
@@ -61,13 +50,12 @@ static void runs_write(struct screen *screen, const struct scaling *scaling)
     }
     screen_table(screen, &table);
     table_free(&table);
-    paragraph_write(
-        screen, INK_FAINT, 0,
-        memory_format("Measured: the median of %zu run%s. Speed-ups are against %s, the "
-                      "first row less its noise. Losses are shares of the expected "
-                      "speed-up; the times below are summed over cores.",
-                      scaling->repeats, figure_plural(scaling->repeats),
-                      figure_seconds(scaling->reference_seconds).text));
+    screen_say(screen, INK_FAINT, 0,
+               "Measured: the median of %zu run%s. Speed-ups are against %s, the "
+               "first row less its noise. Losses are shares of the expected "
+               "speed-up; the times below are summed over cores.",
+               scaling->repeats, figure_plural(scaling->repeats),
+               figure_seconds(scaling->reference_seconds).text);
 }
 
 static void losses_write(struct screen *screen, const struct scaling_run *run)
@@ -75,19 +63,19 @@ static void losses_write(struct screen *screen, const struct scaling_run *run)
     for (size_t index = 0; index < CAUSE_COUNT; index++) {
         const struct scaling_loss *loss = &run->losses[index];
         if (loss->share >= SHOWN_SHARE) {
-            char *label =
-                memory_format("%4s %s", figure_share(loss->share).text, titles[loss->cause]);
-            screen_write(screen, index == 0 ? INK_ACCENT : INK_PLAIN, LOSS_INDENT, label);
-            paragraph_write(screen, INK_PLAIN, LOSS_INDENT, scaling_loss_describe(run, loss));
-            free(label);
+            struct short_text label =
+                figure_format("%4s %s", figure_share(loss->share).text, titles[loss->cause]);
+            screen_write(screen, index == 0 ? INK_ACCENT : INK_PLAIN, LOSS_INDENT, label.text);
+            char *detail = scaling_loss_describe(run, loss);
+            screen_paragraph(screen, INK_PLAIN, LOSS_INDENT, MOST_ROWS, detail);
+            free(detail);
         }
     }
     if (run->gain >= SHOWN_GAIN) {
-        paragraph_write(
-            screen, INK_PLAIN, 0,
-            memory_format("Other parts took less time than expected, by chance or as data fits in "
-                          "more caches. That gain, %s, is taken off the losses.",
-                          figure_share(run->gain).text));
+        screen_say(screen, INK_PLAIN, 0,
+                   "Other parts took less time than expected, by chance or as data fits in "
+                   "more caches. That gain, %s, is taken off the losses.",
+                   figure_share(run->gain).text);
     }
 }
 
@@ -96,10 +84,8 @@ static void estimates_write(struct screen *screen, const struct scaling *scaling
     screen_paragraph(screen, INK_BOLD, 0, MOST_ROWS,
                      "Estimated, not run: on a quiet machine, if memory keeps up");
     ARRAY_EACH (estimate, scaling->estimates) {
-        paragraph_write(screen, INK_PLAIN, 0,
-                        memory_format("%4d cores: %.1f times as fast (%.1f to %.1f)",
-                                      estimate->cores, estimate->speedup, estimate->low,
-                                      estimate->high));
+        screen_say(screen, INK_PLAIN, 0, "%4d cores: %.1f times as fast (%.1f to %.1f)",
+                   estimate->cores, estimate->speedup, estimate->low, estimate->high);
     }
 }
 

@@ -5,23 +5,12 @@
 
 static struct short_text figure_bits(double bits)
 {
-    struct short_text text = {"scalar"};
-    if (bits > 64) {
-        snprintf(text.text, sizeof text.text, "%.0f bits", bits);
-    }
-    return text;
+    return bits > 64 ? figure_format("%.0f bits", bits) : figure_format("scalar");
 }
 
 static struct short_text figure_intensity(double intensity)
 {
     return isinf(intensity) ? (struct short_text){"no misses"} : figure_number(intensity);
-}
-
-static void cells_add(struct table *table, const char *const *cells)
-{
-    for (; *cells != NULL; cells++) {
-        table_add_cell(table, "%s", *cells);
-    }
 }
 
 static void metric_add(struct table *table, bool strong, const char *level, const char *name,
@@ -54,8 +43,7 @@ struct table words_metrics_table(const struct gaps *gaps)
     struct table table = {0};
     bool computes = gaps->optimum.flops > 0;
     enum domain domain = gaps->step_domain;
-    table_add_row(&table, ROW_HEADING);
-    cells_add(&table, (const char *[]){"Metric", "found", "expected", "found how", NULL});
+    TABLE_ADD_ROW(&table, ROW_HEADING, "Metric", "found", "expected", "found how");
     metric_add(&table, false, "", "Run time", gaps->seconds, figure_seconds);
     if (computes) {
         metric_add(&table, false, "", "GFLOP/s", gaps->gflops, figure_number);
@@ -88,9 +76,8 @@ struct table words_versions_table(const struct tuning *tuning)
     if (versions->count < 2) {
         return table;
     }
-    table_add_row(&table, ROW_HEADING);
-    cells_add(&table, (const char *[]){"Version, as measured", "time", "GFLOP/s", "cores",
-                                       "speed-up", "next step", NULL});
+    TABLE_ADD_ROW(&table, ROW_HEADING, "Version, as measured", "time", "GFLOP/s", "cores",
+                  "speed-up", "next step");
     const struct version *first = versions->items;
     ARRAY_EACH (version, *versions) {
         bool is_latest = version == &ARRAY_LAST(*versions) && !tuning->gaps->is_other_work;

@@ -12,22 +12,13 @@ static void paragraph_write(struct screen *screen, enum ink ink, const char *lab
     free(text);
 }
 
-static void table_write(struct screen *screen, struct table table)
-{
-    if (table.rows.count > 0) {
-        screen_end_line(screen);
-        screen_table(screen, &table);
-    }
-    table_free(&table);
-}
-
 void report_tuning_terminal(struct screen *screen, const struct tuning *tuning)
 {
     const struct gaps *gaps = tuning->gaps;
     paragraph_write(screen, INK_BOLD, "", words_headline(gaps));
     paragraph_write(screen, INK_FAINT, "", words_method(gaps));
-    table_write(screen, words_metrics_table(gaps));
-    table_write(screen, words_versions_table(tuning));
+    screen_take_table(screen, words_metrics_table(gaps));
+    screen_take_table(screen, words_versions_table(tuning));
     screen_end_line(screen);
     paragraph_write(screen, INK_PLAIN, "Largest gap", words_largest_gap(gaps));
     paragraph_write(screen, INK_BOLD, "Next step", words_next_step(gaps));

@@ -2,10 +2,10 @@
 #include <math.h>
 
 #include "forecast/advice/advice.h"
+#include "forecast/restart.h"
 #include "report/forecast/changes.h"
 #include "report/forecast/page/sections.h"
 #include "report/forecast/range.h"
-#include "report/forecast/restart_wording.h"
 #include "report/forecast/wording.h"
 #include "report/html/markup.h"
 #include "report/text/figures.h"
@@ -121,7 +121,7 @@ void section_change(FILE *out, const struct view *view)
         paragraph_write(out, "p class='caution'", wording_outcome(view));
     }
     paragraph_write(out, "p class='caution'", restart_cliff_text(view->forecast, view->featured));
-    paragraph_write(out, "p", restart_choice_text(view->forecast, view->featured));
+    paragraph_write(out, "p", wording_runtime(view->forecast, view->featured));
     if (view->featured->runtime.settings.count > 0) {
         markup_element(out, "p",
                        "Set the runtime's variables before the limit, and unset them after it is "

@@ -1,10 +1,9 @@
 // The forecast's parts, put together as a report or handed to the web page.
 #include "base/units.h"
+#include "forecast/restart.h"
 #include "report/document.h"
 #include "report/forecast/forecast.h"
-#include "report/forecast/forecast_json.h"
 #include "report/forecast/page/sections.h"
-#include "report/forecast/restart_wording.h"
 #include "report/forecast/wording.h"
 #include "report/html/markup.h"
 
@@ -58,27 +57,21 @@ static void part_set(json_t *parts, const char *key, void (*write)(FILE *, const
 {
     struct memory_stream stream;
     write(memory_stream_open(&stream), view);
-    char *markup = memory_stream_close(&stream);
-    document_set(parts, key, document_text(markup));
-    free(markup);
+    document_set(parts, key, document_take_text(memory_stream_close(&stream)));
 }
 
 static json_t *size_parts(struct view view, const struct candidate *size)
 {
     view.featured = size;
-    char *outcome = wording_outcome(&view);
-    char *cliff = restart_cliff_text(view.forecast, size);
     json_t *parts = json_object();
     document_set(parts, "cores", document_number(size->cores));
     document_set(parts, "meets_goals",
                  view_can_judge(&view) ? json_boolean(size->meets_goals) : json_null());
-    document_set(parts, "outcome", document_text(outcome));
-    document_set(parts, "cliff", document_text(cliff));
+    document_set(parts, "outcome", document_take_text(wording_outcome(&view)));
+    document_set(parts, "cliff", document_take_text(restart_cliff_text(view.forecast, size)));
     part_set(parts, "tiles", section_tiles, &view);
     part_set(parts, "endpoints", section_endpoints, &view);
     part_set(parts, "change", section_change, &view);
-    free(outcome);
-    free(cliff);
     return parts;
 }
 
@@ -104,7 +97,7 @@ void report_forecast_parts(FILE *out, const struct forecast *forecast)
     document_set(parts, "by_size", sizes);
     view_free(&view);
 
-    json_t *document = forecast_json(forecast);
+    json_t *document = report_forecast_document(forecast);
     document_set(document, "parts", parts);
     document_write(out, document);
 }
