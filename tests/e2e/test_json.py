@@ -62,9 +62,8 @@ class JsonTest(Case):
         self.assertAlmostEqual(sum(row["share"] for row in rows), 1, places=4)
 
     def test_every_key_is_documented(self) -> None:
-        pages = [(ROOT / "docs/reference" / name).read_text(encoding="utf-8")
-                 for name in ("commands.md", "fleet.md")]
-        words = set(re.findall(r"\w+", " ".join(pages)))
+        page = (ROOT / "docs/reference/json.md").read_text(encoding="utf-8")
+        words = set(re.findall(r"\w+", page))
         self.assertEqual(set(keys_in(self.document(*EXAMPLE, "--cores", "2"))) - words, set())
 
     def test_fewer_cores_cost_latency(self) -> None:

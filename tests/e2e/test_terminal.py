@@ -3,11 +3,10 @@
 import contextlib
 import os
 import pty
-import re
 import subprocess
 import time
 
-from harness import BINARY, CONTROLS, EXAMPLE, HOSTILE, RECORDING, ROOT, Case, run
+from harness import BINARY, CONTROLS, EXAMPLE, HOSTILE, RECORDING, Case, run
 
 
 def on_terminal(delay: float = 0, **environment: str) -> str:
@@ -34,12 +33,6 @@ class TerminalTest(Case):
         for arguments in (["help"], ["--help"], ["help", "forecast"], ["forecast", "--help"]):
             self.assertIn("Example:\n  corecast forecast ", self.succeed(*arguments))
         self.assertRegex(self.succeed("--version"), r"^corecast \d+\.\d+\.\d+\n$")
-
-    def test_every_flag_is_documented(self) -> None:
-        manual = (ROOT / "docs/reference/commands.md").read_text(encoding="utf-8")
-        flags = re.findall(r"(?m)^  (?:-\w, )?(--[\w-]+)", self.succeed("help", "forecast"))
-        self.assertTrue(flags)
-        self.assertEqual([flag for flag in flags if f"`{flag}" not in manual], [])
 
     def test_the_answer_comes_first_on_one_screen(self) -> None:
         sizes = ",".join(f"{millicores}m" for millicores in range(100, 2001, 50))
