@@ -49,9 +49,9 @@ CHANGES = {
 
 # Flags of other programs that the prose names.
 FOREIGN_FLAGS = {
-    "--call-graph", "--chdb", "--cpu-quota", "--cpuset-cpus", "--fix", "--header", "--bodies",
-    "--show-lost-events", "--show-switch-events", "--show-task-events", "--switch-events",
-    "--threads", "--v8-pool-size",
+    "--bodies", "--call-graph", "--chdb", "--cpu-quota", "--cpuset-cpus", "--fix", "--header",
+    "--long", "--show-lost-events", "--show-switch-events", "--show-task-events",
+    "--switch-events", "--threads", "--v8-pool-size",
 }
 
 
