@@ -1,9 +1,17 @@
 // What all views share.
 import assert from "node:assert/strict";
-import { assertAccessible, settled, spec, startServer, temporaryFolder } from "./spec.mjs";
+import {
+  assertAccessible,
+  assertFits,
+  REFUSED,
+  settled,
+  spec,
+  startServer,
+  TOKENS,
+  temporaryFolder,
+} from "./spec.mjs";
 
 const VIEWS = ["/", "/?view=forecast&service=cart", "/?view=explore&service=shop"];
-const REFUSED = /Failed to load resource/;
 
 const backgroundOf = (page) => page.evaluate(() => getComputedStyle(document.body).backgroundColor);
 
@@ -22,7 +30,7 @@ spec(
   async ({ page, open }) => {
     for (const address of VIEWS) {
       await open(address);
-      assert.equal(await page.evaluate(() => document.documentElement.scrollWidth), 360, address);
+      await assertFits(page);
       await assertAccessible(page);
     }
   },
@@ -73,17 +81,8 @@ spec("a slow answer never overwrites a newer one", async ({ page, open, server }
   await settled(page);
   await page.evaluate(() => window.release());
   await settled(page);
-  const type = [
-    "--type",
-    await page.evaluate(() => new URL(location).searchParams.get("type") ?? "cpu"),
-  ];
-  const west = server.json(
-    "flame",
-    ...server.range,
-    ...type,
-    "--select",
-    '{service_name="shop",zone="west"}',
-  );
+  const select = '{service_name="shop",zone="west"}';
+  const west = server.json("flame", ...server.range, "--type", "cpu", "--select", select);
   assert.equal(await page.locator(".finding").textContent(), west.new.summary);
 });
 
@@ -128,14 +127,13 @@ spec("a lost server is named, and the page goes on when it is back", async (tool
 spec("sign-in takes only a read token, and keeps it out of the URL", async (tools) => {
   const { page, open, allow, own } = tools;
   allow(REFUSED);
-  const tokens = { CORECAST_READ_TOKEN: "r".repeat(32), CORECAST_WRITE_TOKEN: "w".repeat(32) };
-  const { url } = own(await startServer([], tokens));
+  const { url } = own(await startServer([], TOKENS));
   await open(`${url}/?view=explore`);
-  await page.getByLabel("Read token").fill(tokens.CORECAST_WRITE_TOKEN);
+  await page.getByLabel("Read token").fill(TOKENS.CORECAST_WRITE_TOKEN);
   await page.keyboard.press("Enter");
   await page.getByText("That token can't read").waitFor();
   await assertAccessible(page);
-  await page.getByLabel("Read token").fill(` ${tokens.CORECAST_READ_TOKEN} `);
+  await page.getByLabel("Read token").fill(` ${TOKENS.CORECAST_READ_TOKEN} `);
   await page.keyboard.press("Enter");
   await page.getByRole("button", { name: "Sign out" }).waitFor();
   await page.reload();

@@ -1,16 +1,15 @@
 // Explore's charts over time, against the command line and the API.
 import assert from "node:assert/strict";
-import { writeFileSync } from "node:fs";
-import { join } from "node:path";
 import {
   assertAccessible,
   corecast,
-  ROOT,
+  RECORDING,
   settled,
   spec,
   start,
   startServer,
-  temporaryFolder,
+  TOUR_SHOP,
+  temporaryFile,
 } from "./spec.mjs";
 
 const SHOP = '{service_name="shop"}';
@@ -43,9 +42,9 @@ function ask(server, command, { from, to }, ...more) {
   return server.json(command, ...selection, ...more);
 }
 
-async function get(server, route, { from, to }, more) {
+function get(server, route, { from, to }, more) {
   const query = new URLSearchParams({ select: SHOP, from: iso(from), to: iso(to), ...more });
-  return (await fetch(new URL(`api/v1/${route}?${query}`, server.url))).json();
+  return server.get(`${route}?${query}`);
 }
 
 /** A figure has three digits. Times are compared in seconds. */
@@ -109,14 +108,13 @@ spec("usage of a short range is its samples', and a drag picks a part", async (g
 });
 
 spec("perf's samples of a clock are shown as cores", async ({ page, open, own }) => {
-  const file = join(ROOT, "examples/recording/perf.txt.gz");
-  const view = own(await start(["view", file]));
-  const [{ from_ms }] = (await (await fetch(`${view.url}/api/v1/services`)).json()).services;
+  const view = own(await start(["view", RECORDING]));
+  const [{ from_ms }] = (await view.get("services")).services;
   const from = 1000 * Math.ceil(from_ms / 1000);
   await open(view.url + address("", { from, to: from + 20_000 }, { service: "perf.txt.gz" }));
   await page.getByText("Cores in use").first().waitFor();
   const second = ["--from", iso(from + 9000), "--to", iso(from + 10_000)];
-  const { sampled_seconds } = JSON.parse(corecast("top", file, ...second, "--json"));
+  const { sampled_seconds } = JSON.parse(corecast("top", RECORDING, ...second, "--json"));
   assertShows((await chartOf(page).valuesAt(9.5 / 20))[0], sampled_seconds);
 });
 
@@ -205,9 +203,8 @@ spec("the timeline has one instance's threads and spans", async ({ page, open, o
   const range = rangeIn(tour.server, 1);
   const chart = chartOf(page);
   const server = own(await startServer());
-  const file = join(ROOT, "examples/tour/shop-1-east.corecast");
   for (const label of ["instance=one", "instance=two"]) {
-    corecast("upload", file, "--server", server.url, "--service", "shop", "--label", label);
+    server.upload(TOUR_SHOP, "--service", "shop", "--label", label);
   }
   await open(new URL(address("timeline", range), server.url).href);
   await page.getByLabel("Threads of").selectOption({ index: 1 });
@@ -246,11 +243,10 @@ spec("a timeline that the server finds too large gets shorter", async (given) =>
 spec("profiles without times say so, and odd names stay text", async ({ page, open, own }) => {
   const server = own(await startServer());
   const name = "<img/src=x>.(*T)[a+]";
-  const file = join(temporaryFolder(), "stacks.folded");
-  writeFileSync(file, `main;${name} 30\nmain;${name}.more 10\n`);
+  const file = temporaryFile("stacks.folded", `main;${name} 30\nmain;${name}.more 10\n`);
   const from = Date.UTC(2025, 0);
   const times = ["--time", iso(from), "--duration", "10s"];
-  corecast("upload", file, "--server", server.url, "--service", "shop", ...times);
+  server.upload(file, "--service", "shop", ...times);
   const show = (chart) =>
     open(new URL(address(chart, { from, to: from + 10_000 }, { function: name }), server.url).href);
   for (const chart of ["heatmap", "timeline"]) {

@@ -1,9 +1,15 @@
 // Explore's fields, filters and flame graph, against the command line's figures.
 import assert from "node:assert/strict";
-import { numberIn, SHOP, upload, viewOf } from "./profiles.mjs";
-import { assertAccessible, corecast, spec, startServer } from "./spec.mjs";
-
-const REFUSED = /Failed to load resource/;
+import { numberIn, SHOP, viewOf } from "./profiles.mjs";
+import {
+  assertAccessible,
+  assertFits,
+  corecast,
+  REFUSED,
+  spec,
+  startServer,
+  temporaryFile,
+} from "./spec.mjs";
 
 /** The list shows the largest functions, so their selves tell whether any is missing. */
 async function assertLists(view, top) {
@@ -153,7 +159,8 @@ spec(
     const odd = '<img src=x>"},\\&#%+';
     const names = [odd, "__proto__", "a.(*T)[0]", "a.(*T)[0].more", "b\u202e", "c".repeat(900)];
     const stacks = names.map((name, rank) => `${name} ${9 - rank}\n`).join("");
-    upload(server, stacks, "--service", odd, "--label", `zone=${odd}`, "--label", `team=${odd}`);
+    const labels = ["--label", `zone=${odd}`, "--label", `team=${odd}`];
+    server.upload(temporaryFile("profile", stacks), "--service", odd, ...labels);
     await open(`${server.url}?view=explore`);
     await view.choose("Profile type", "Samples");
     await view.choose("Zone", odd);
@@ -168,7 +175,7 @@ spec(
     const listed = await view.texts("td.name");
     assert.deepEqual(listed.slice(0, 4), [odd, "__proto__", names[3], "b\\u202e"]);
     assert.equal(await page.locator("img").count(), 0);
-    assert.equal(await page.evaluate(() => document.documentElement.scrollWidth), 400);
+    await assertFits(page);
   },
   { viewport: { width: 400, height: 800 } },
 );

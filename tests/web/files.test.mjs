@@ -1,26 +1,18 @@
 // `corecast view`, and files that are added on the page.
 import assert from "node:assert/strict";
-import { writeFileSync } from "node:fs";
-import { join } from "node:path";
 import {
   assertAccessible,
   corecast,
-  ROOT,
+  RECORDING,
+  SPANS,
   settled,
   spec,
   start,
   startServer,
-  temporaryFolder,
+  TOKENS,
+  TOUR_SHOP,
+  temporaryFile,
 } from "./spec.mjs";
-
-const RECORDING = join(ROOT, "examples/recording/perf.txt.gz");
-const SPANS = join(ROOT, "examples/recording/spans.jsonl.gz");
-
-function write(name, text) {
-  const path = join(temporaryFolder(), name);
-  writeFileSync(path, text);
-  return path;
-}
 
 async function drop(page, files) {
   const dataTransfer = await page.evaluateHandle((texts) => {
@@ -37,12 +29,10 @@ async function drop(page, files) {
 }
 
 const menu = (page, name) => page.getByRole("combobox", { name, exact: true });
-const servicesOf = async (url, headers) =>
-  (await (await fetch(`${url}/api/v1/services`, { headers })).json()).services;
 
 spec("each file can be chosen, and two of different days compared", async ({ page, open, own }) => {
-  const plain = write("plain.folded", "main;undated 3\n");
-  const files = [RECORDING, join(ROOT, "examples/tour/shop-1-east.corecast"), plain];
+  const plain = temporaryFile("plain.folded", "main;undated 3\n");
+  const files = [RECORDING, TOUR_SHOP, plain];
   await open(own(await start(["view", ...files])).url);
   await menu(page, "File").selectOption("plain.folded");
   await page.getByText("undated", { exact: true }).waitFor();
@@ -57,7 +47,7 @@ spec("each file can be chosen, and two of different days compared", async ({ pag
 });
 
 spec("a recording is forecast as on the command line, beside other files", async (tools) => {
-  const files = [write("plain.folded", "main 3\n"), RECORDING, SPANS];
+  const files = [temporaryFile("plain.folded", "main 3\n"), RECORDING, SPANS];
   const { url } = tools.own(await start(["view", ...files]));
   await tools.open(`${url}/?view=forecast&service=perf.txt.gz`);
   const { recommendation } = JSON.parse(
@@ -70,7 +60,7 @@ spec("a recording is forecast as on the command line, beside other files", async
 spec("dropped files can be kept apart, and a bad one is named", async (tools) => {
   const { page, open, own, allow } = tools;
   allow(/status of 400/);
-  const { url } = own(await start(["view", write("first", "main 1\n")]));
+  const { url, get } = own(await start(["view", temporaryFile("first", "main 1\n")]));
   await open(url);
   await drop(page, { "a.folded": "main;from_a 2\n", "<b>.folded": "main;from_b 3\n" });
   await page.getByLabel("Keep each under its own name").check();
@@ -84,16 +74,15 @@ spec("dropped files can be kept apart, and a bad one is named", async (tools) =>
   assert.match(await page.getByRole("dialog").getByRole("alert").textContent(), /notes\.txt/i);
   await page.keyboard.press("Escape");
   await page.getByRole("dialog").waitFor({ state: "detached" });
-  const names = (await servicesOf(url)).map(({ name }) => name);
+  const names = (await get("services")).services.map(({ name }) => name);
   assert.deepEqual(names, ["<b>.folded", "a.folded", "first"]);
 });
 
 spec("files are added by keyboard, with the write token", async ({ page, open, own, allow }) => {
   allow(/status of 40[13]/);
-  const tokens = { CORECAST_READ_TOKEN: "r".repeat(32), CORECAST_WRITE_TOKEN: "w".repeat(32) };
-  const { url } = own(await startServer([], tokens));
+  const { url, get } = own(await startServer([], TOKENS));
   await open(url);
-  await page.getByLabel("Read token").fill(tokens.CORECAST_READ_TOKEN);
+  await page.getByLabel("Read token").fill(TOKENS.CORECAST_READ_TOKEN);
   await page.keyboard.press("Enter");
   const chooser = page.waitForEvent("filechooser");
   await page.getByRole("button", { name: "Sign out" }).waitFor();
@@ -104,15 +93,16 @@ spec("files are added by keyboard, with the write token", async ({ page, open, o
   await page.getByLabel("Write token").fill("wrong");
   await page.keyboard.press("Enter");
   await page.getByRole("dialog").getByRole("alert").waitFor();
-  await page.getByLabel("Write token").fill(tokens.CORECAST_WRITE_TOKEN);
+  await page.getByLabel("Write token").fill(TOKENS.CORECAST_WRITE_TOKEN);
   await page.keyboard.press("Enter");
   await page.getByText("work_compute", { exact: true }).first().waitFor();
 
-  const services = await servicesOf(url, { Authorization: `Bearer ${tokens.CORECAST_READ_TOKEN}` });
+  const headers = { Authorization: `Bearer ${TOKENS.CORECAST_READ_TOKEN}` };
+  const { services } = await get("services", headers);
   assert.deepEqual(
     services.map((each) => [each.name, each.has_spans]),
     [["shop", true]],
   );
   const kept = await page.evaluate(() => JSON.stringify([sessionStorage, localStorage, location]));
-  assert.ok(!kept.includes(tokens.CORECAST_WRITE_TOKEN));
+  assert.ok(!kept.includes(TOKENS.CORECAST_WRITE_TOKEN));
 });

@@ -1,8 +1,15 @@
 // The fleet, against `corecast fleet`.
 import assert from "node:assert/strict";
 import { readFileSync } from "node:fs";
-import { join } from "node:path";
-import { assertAccessible, corecast, ROOT, settled, spec, startServer } from "./spec.mjs";
+import {
+  assertAccessible,
+  assertFits,
+  corecast,
+  RECORDING,
+  settled,
+  spec,
+  startServer,
+} from "./spec.mjs";
 
 const FORECASTS = /api\/v1\/fleet\?/;
 const numbersIn = (text) => text.match(/\d+(\.\d+)?/g).map(Number);
@@ -119,15 +126,14 @@ spec(
     await assertAccessible(page);
 
     const name = `<img src=x> "a"`;
-    const file = join(ROOT, "examples/recording/perf.txt.gz");
-    corecast("upload", file, "--server", server.url, "--service", name);
+    server.upload(RECORDING, "--service", name);
     await page.clock.fastForward(5000);
     await rowOf(page, name).getByText("No advice. No spans").waitFor();
     await page.getByRole("link", { name }).click();
     await page.getByRole("heading", { name: `No size is advised for ${name}` }).waitFor();
     await settled(page);
     assert.equal(await page.locator("main img, #change, .tiles").count(), 0);
-    assert.equal(await page.evaluate(() => document.documentElement.scrollWidth), 400);
+    await assertFits(page);
   },
   { viewport: { width: 400, height: 800 }, colorScheme: "dark" },
 );

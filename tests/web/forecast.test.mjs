@@ -1,7 +1,7 @@
 // A service's forecast, against `corecast forecast`.
 import assert from "node:assert/strict";
 import { readFileSync } from "node:fs";
-import { assertAccessible, settled, spec } from "./spec.mjs";
+import { assertAccessible, assertFits, settled, spec } from "./spec.mjs";
 
 const ADDRESS = "/?view=forecast&service=reports";
 
@@ -174,7 +174,7 @@ spec(
     assert.ok(cores > recorded.mean_cores, `${cores} cores`);
     await page.locator(".burst canvas").waitFor();
     await assertAccessible(page);
-    assert.equal(await page.evaluate(() => document.documentElement.scrollWidth), 400);
+    await assertFits(page);
   },
   { permissions: ["clipboard-read"], viewport: { width: 400, height: 800 }, colorScheme: "dark" },
 );

@@ -4,7 +4,7 @@ import assert from "node:assert/strict";
 import { execFileSync, spawn } from "node:child_process";
 import { createHash } from "node:crypto";
 import { once } from "node:events";
-import { mkdtempSync, rmSync } from "node:fs";
+import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { createRequire } from "node:module";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
@@ -12,8 +12,13 @@ import { createInterface } from "node:readline";
 import { fileURLToPath } from "node:url";
 
 export const ROOT = fileURLToPath(new URL("../..", import.meta.url));
-export const BINARY = process.env.CORECAST ?? join(ROOT, "build/corecast");
-export const PATIENCE_MS = Number(process.env.PATIENCE_MS ?? 60_000);
+const BINARY = process.env.CORECAST ?? join(ROOT, "build/corecast");
+export const RECORDING = join(ROOT, "examples/recording/perf.txt.gz");
+export const SPANS = join(ROOT, "examples/recording/spans.jsonl.gz");
+export const TOUR_SHOP = join(ROOT, "examples/tour/shop-1-east.corecast");
+/** The environment of a server that wants tokens. */
+export const TOKENS = { CORECAST_READ_TOKEN: "r".repeat(32), CORECAST_WRITE_TOKEN: "w".repeat(32) };
+const PATIENCE_MS = Number(process.env.PATIENCE_MS ?? 60_000);
 
 // tests/web/run installs the packages under build/, out of the linters' way.
 const require = createRequire(join(ROOT, "build/web-tests/"));
@@ -29,6 +34,12 @@ process.on("exit", () => {
 export function temporaryFolder() {
   folders.push(mkdtempSync(join(tmpdir(), "corecast-web-")));
   return folders.at(-1);
+}
+
+export function temporaryFile(name, contents) {
+  const path = join(temporaryFolder(), name);
+  writeFileSync(path, contents);
+  return path;
 }
 
 /** Runs corecast, and gives its stdout. */
@@ -51,6 +62,11 @@ export async function start(words, env = {}) {
     url,
     /** A command's JSON, from this server. Without --from and --to, it covers the last hour. */
     json: (...words) => JSON.parse(corecast(...words, "--server", url, "--json")),
+    upload: (file, ...flags) => corecast("upload", file, "--server", url, ...flags),
+    /** The answer of a route under /api/v1. */
+    async get(route, headers) {
+      return (await fetch(new URL(`api/v1/${route}`, url), { headers })).json();
+    },
     async stop() {
       child.kill();
       return (await ended)[0];
@@ -75,10 +91,10 @@ export function startServer(flags = [], env = {}, folder = temporaryFolder()) {
 }
 
 /** A server with examples/tour. `range` has the --from and --to that cover all of it. */
-export async function startTour(flags = []) {
-  const server = await startServer(flags);
+export async function startTour() {
+  const server = await startServer();
   execFileSync(join(ROOT, "examples/tour/fill"), [BINARY, server.url], { stdio: "pipe" });
-  const { services } = await (await fetch(new URL("api/v1/services", server.url))).json();
+  const { services } = await server.get("services");
   const from = Math.floor(Math.min(...services.map((service) => service.from_ms)) / 1000);
   const to = Math.floor(Math.max(...services.map((service) => service.to_ms)) / 1000) + 1;
   return { ...server, services, range: ["--from", `${from}`, "--to", `${to}`] };
@@ -111,6 +127,12 @@ export async function settled(page) {
     },
     { frames: 0 },
   );
+}
+
+/** Fails if the page scrolls sideways. */
+export async function assertFits(page) {
+  const width = await page.evaluate(() => document.documentElement.scrollWidth);
+  assert.equal(width, page.viewportSize().width, page.url());
 }
 
 /** Fails on any serious or critical finding of axe-core. */

@@ -1,7 +1,5 @@
 // What the tests of Explore and of Compare share.
-import { writeFileSync } from "node:fs";
-import { join } from "node:path";
-import { corecast, settled, temporaryFolder } from "./harness.mjs";
+import { settled } from "./harness.mjs";
 
 export const SHOP = "/?view=explore&service=shop";
 
@@ -42,10 +40,4 @@ export function viewOf(page) {
 /** The number that a cell starts with. */
 export function numberIn(cell) {
   return Number.parseFloat(cell.replaceAll(",", ""));
-}
-
-export function upload(server, contents, ...flags) {
-  const file = join(temporaryFolder(), "profile");
-  writeFileSync(file, contents);
-  corecast("upload", file, "--server", server.url, ...flags);
 }

@@ -5,6 +5,9 @@ import { launch, newPage, settled, startTour } from "./harness.mjs";
 
 export * from "./harness.mjs";
 
+/** What the browser logs for any refused request. */
+export const REFUSED = /Failed to load resource/;
+
 const [browser, server] = await Promise.all([launch(), startTour()]);
 after(async () => {
   await browser.close();

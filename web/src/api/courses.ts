@@ -19,7 +19,7 @@ export interface UsageAnswer extends Steps {
   groups: { name: string | null; values: (number | null)[] }[];
 }
 
-export type Course = Record<"values" | "rates" | "shares", (number | null)[]>;
+type Course = Record<"rates" | "shares", (number | null)[]>;
 
 export interface HistoryAnswer extends Steps {
   per: "second" | null;
@@ -55,7 +55,6 @@ export interface Span {
   kind: string;
   start_ms: number;
   end_ms: number;
-  trace_id: string;
   thread_id: number | null;
 }
 

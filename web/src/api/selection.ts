@@ -1,4 +1,4 @@
-// GET /api/v1/labels and /api/v1/weights: what a selection can be narrowed by.
+// GET /api/v1/labels, weights and series: what a selection can be narrowed by.
 
 export interface Label {
   name: string;
@@ -12,4 +12,8 @@ export interface Labels {
 export interface Weights {
   /** The first is 100, for all profiles. */
   weights: { weight: number; profiles: number }[];
+}
+
+export interface Series {
+  series: { labels: Record<string, string>; has_timelines: boolean }[];
 }

@@ -2,14 +2,12 @@
 
 export interface ProfileType {
   name: string;
-  unit: string;
   kind: string;
   snapshot: boolean;
 }
 
 export interface Service {
   name: string;
-  series: number;
   types: ProfileType[];
   from_ms: number;
   to_ms: number;
@@ -25,4 +23,8 @@ export interface Services {
 /** One term of a selector. JSON's escapes are a selector's too. */
 export function term(label: string, value: string): string {
   return `${label}=${JSON.stringify(value)}`;
+}
+
+export function selectorOf(service: Service): string {
+  return `{${term("service_name", service.name)}}`;
 }

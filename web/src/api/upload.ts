@@ -1,6 +1,8 @@
 // POST /api/v1/upload
+
 import type { Changes } from "../app/place";
 import { formatTime } from "../app/range";
+import { DAY } from "../text/times";
 import { send, urlOf } from "./client";
 
 export interface Delivery {
@@ -12,7 +14,7 @@ export interface Delivery {
 /** Without a token of its own, it goes with the one that reads. */
 export async function upload(file: File, parameters: Changes, token: string): Promise<Delivery> {
   // A file without a date ends when it was written, so that it counts once however often it is sent.
-  const end = formatTime(file.lastModified > 864e5 ? file.lastModified : Date.now());
+  const end = formatTime(file.lastModified > DAY ? file.lastModified : Date.now());
   const reply = await send(urlOf("upload", { ...parameters, file: file.name, end }), {
     method: "POST",
     body: file,

@@ -5,7 +5,7 @@ import type { Service } from "../api/services";
 import { type Delivery, upload } from "../api/upload";
 import { visible } from "../text/names";
 import { Failed, Warnings } from "./Answer";
-import { TokenField } from "./fields";
+import { Suggestions, TokenField } from "./fields";
 import { addressOf, go } from "./place";
 import { rangeChanges } from "./range";
 import { SERVICE_TITLE, SHOWS_FILES } from "./served";
@@ -110,11 +110,7 @@ export function AddFiles({ files, services, close }: Props) {
               onInput={(event) => setName(event.currentTarget.value)}
             />
           </label>
-          <datalist id="services">
-            {services.map((service) => (
-              <option key={service.name} value={service.name} />
-            ))}
-          </datalist>
+          <Suggestions id="services" values={services.map((service) => service.name)} />
           {!SHOWS_FILES && (
             <label class="field">
               Version (optional)

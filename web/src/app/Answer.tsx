@@ -27,6 +27,14 @@ export function Warnings({ warnings }: { warnings: string[] }) {
   );
 }
 
+export function Waiting({ children }: { children: string }) {
+  return (
+    <p class="waiting" role="status">
+      {children}
+    </p>
+  );
+}
+
 interface Props<Value> {
   of: Asking<Value>;
   /** Shown until the first answer comes. */
@@ -40,11 +48,7 @@ export function Answer<Value>({ of, waiting, children }: Props<Value>) {
     return <Failed failure={of.failure} />;
   }
   if (of.value === undefined) {
-    return (
-      <p class="waiting" role="status">
-        {waiting}
-      </p>
-    );
+    return <Waiting>{waiting}</Waiting>;
   }
   return (
     <div class="answer" aria-busy={of.loading}>

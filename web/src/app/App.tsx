@@ -6,7 +6,7 @@ import { Explore } from "../explore/Explore";
 import { Fleet } from "../fleet/Fleet";
 import { Forecast } from "../forecast/Forecast";
 import { visible } from "../text/names";
-import { Answer, Failed, Warnings } from "./Answer";
+import { Failed, Waiting, Warnings } from "./Answer";
 import { FileDrop } from "./FileDrop";
 import { Link } from "./Link";
 import { addressOf, usePlace } from "./place";
@@ -55,11 +55,7 @@ export function App() {
       return <SignIn />;
     }
     if (known.current === undefined || (isMissing && asking.loading)) {
-      return (
-        <Answer of={{ ...asking, value: undefined }} waiting="Loading…">
-          {() => null}
-        </Answer>
-      );
+      return asking.failure ? <Failed failure={asking.failure} /> : <Waiting>Loading…</Waiting>;
     }
     const missing = `There is no ${SERVICE_TITLE.toLowerCase()} “${wanted}”, so this is ${service?.name}.`;
     return (
@@ -74,7 +70,7 @@ export function App() {
     <>
       <header class="bar">
         <b>corecast</b>
-        <nav aria-label="Views">
+        <nav class="tabs" aria-label="Views">
           {VIEWS.map(({ name, title }) => (
             <Link key={name} to={addressOf(name)} current={name === view.name}>
               {title}

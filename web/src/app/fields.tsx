@@ -1,32 +1,51 @@
 // The controls that views share.
+
 import { useEffect, useRef } from "preact/hooks";
 import type { Service } from "../api/services";
 import { visible } from "../text/names";
+import { MINUTE } from "../text/times";
 import { addressOf, change, go, usePlace } from "./place";
 import { formatSpan, formatTime, parseTime, type Range } from "./range";
 import { SERVICE_TITLE, SHOWS_FILES } from "./served";
 
+/** A plain string is both. */
+type Option = string | readonly [value: string, text: string, ...rest: string[]];
+
 interface SelectProps {
   label: string;
-  options: [value: string, text: string][];
+  options: Option[];
   value: string;
   onChange(value: string): void;
 }
 
 /** A value that isn't among the options, as from an old link, is added to them. */
 export function Select({ label, options, value, onChange }: SelectProps) {
-  const known = options.some(([option]) => option === value);
+  const pairs = options.map((each) => (typeof each === "string" ? ([each, each] as const) : each));
+  if (!pairs.some(([option]) => option === value)) {
+    pairs.unshift([value, value]);
+  }
   return (
     <label class="field">
       {label}
       <select value={value} onChange={(event) => onChange(event.currentTarget.value)}>
-        {(known ? options : [[value, value], ...options]).map(([option, text]) => (
+        {pairs.map(([option, text]) => (
           <option key={option} value={option}>
-            {visible(text ?? "")}
+            {visible(text)}
           </option>
         ))}
       </select>
     </label>
+  );
+}
+
+/** For the inputs whose `list` is this `id`. */
+export function Suggestions({ id, values }: { id: string; values: string[] }) {
+  return (
+    <datalist id={id}>
+      {values.map((value) => (
+        <option key={value} value={value} />
+      ))}
+    </datalist>
   );
 }
 
@@ -39,7 +58,7 @@ interface TimeProps {
 
 /** In the browser's own zone. */
 export function TimeField({ label, value, onChange }: TimeProps) {
-  const local = formatTime(value - new Date(value).getTimezoneOffset() * 60_000).slice(0, 19);
+  const local = formatTime(value - new Date(value).getTimezoneOffset() * MINUTE).slice(0, 19);
   return (
     <label class="field">
       {label}
@@ -104,7 +123,7 @@ export function ServiceField({ view, services, service }: ServiceProps) {
   return (
     <Select
       label={SERVICE_TITLE}
-      options={services.map(({ name }) => [name, name])}
+      options={services.map(({ name }) => name)}
       value={service.name}
       onChange={(name) => go(addressOf(view, { service: name }))}
     />

@@ -20,6 +20,11 @@ export function changed(parameters: URLSearchParams, changes: Changes): URLSearc
   return result;
 }
 
+/** These parameters, as the place has them. */
+export function taken(place: URLSearchParams, ...names: string[]): Changes {
+  return Object.fromEntries(names.map((name) => [name, place.getAll(name)]));
+}
+
 /** The address of the present place, with these changes. */
 export function addressWith(changes: Changes): string {
   return `?${changed(new URLSearchParams(location.search), changes)}`;

@@ -1,4 +1,5 @@
 // A range of time is `span` and `to` in the URL. Without `to`, it ends where the data does.
+import { DAY, HOUR, MINUTE, SECOND } from "../text/times";
 import type { Changes } from "./place";
 import { SHOWS_FILES } from "./served";
 
@@ -8,11 +9,11 @@ export interface Range {
   to: number;
 }
 
-const UNITS: Record<string, number> = { ms: 1, s: 1e3, m: 6e4, h: 36e5, d: 864e5 };
+const UNITS: Record<string, number> = { ms: 1, s: SECOND, m: MINUTE, h: HOUR, d: DAY };
 const LATEST = Date.UTC(2200, 0);
 
 /** "90s" or "7d" in milliseconds; undefined for anything else. */
-export function parseSpan(text: string | null): number | undefined {
+function parseSpan(text: string | null): number | undefined {
   const [, count, unit] = /^(\d{1,11})(ms|s|m|h|d)$/.exec(text ?? "") ?? [];
   return Number(count) * (UNITS[unit ?? ""] ?? 0) || undefined;
 }
@@ -35,11 +36,10 @@ export function formatTime(time: number): string {
 }
 
 /** `data` is the extent of what there is. Without a span, the range is no longer than that. */
-export function rangeOf(place: URLSearchParams, data: Range, usualSpan: string): Range {
+export function rangeOf(place: URLSearchParams, data: Range, usualSpan: number): Range {
   const to = parseTime(place.get("to")) ?? Math.floor(data.to / 1000 + 1) * 1000;
   const whole = Math.max(to - Math.floor(data.from / 1000) * 1000, 1000);
-  const usual = SHOWS_FILES ? whole : (parseSpan(usualSpan) ?? whole);
-  const span = parseSpan(place.get("span")) ?? Math.min(usual, whole);
+  const span = parseSpan(place.get("span")) ?? (SHOWS_FILES ? whole : Math.min(usualSpan, whole));
   return { from: Math.max(to - span, 0), to };
 }
 

@@ -8,7 +8,7 @@ export interface Mark {
   filled?: boolean;
 }
 
-export function Swatch({ colour, dash, filled }: Mark) {
+function Swatch({ colour, dash, filled }: Mark) {
   return (
     <svg class="chart-swatch" width="18" height="10" aria-hidden="true">
       <path

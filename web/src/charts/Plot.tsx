@@ -16,9 +16,8 @@ const BOTTOM = 26;
 export interface Drawing {
   data?: uPlot.AlignedData;
   series?: uPlot.Series[];
-  bands?: uPlot.Band[];
   y: uPlot.Scale;
-  yAxis?: uPlot.Axis;
+  yAxis: uPlot.Axis;
   /** Paints over the series, clipped to the plot, in the canvas's pixels. */
   paint?(plot: uPlot): void;
 }
@@ -28,12 +27,10 @@ interface Props extends Grid {
   height: number;
   /** The room for the left axis. It is fixed, so that charts above each other line up. */
   left?: number;
-  /** Without it, x is milliseconds since the epoch. */
-  formatX?(value: number): string;
   draw(theme: Theme): Drawing;
 }
 
-export function Plot({ height, left = 64, formatX, draw, ...grid }: Props) {
+export function Plot({ height, left = 64, draw, ...grid }: Props) {
   const holder = useRef<HTMLDivElement>(null);
   useDark();
 
@@ -44,18 +41,18 @@ export function Plot({ height, left = 64, formatX, draw, ...grid }: Props) {
       return;
     }
     const theme = themeOf(element);
-    const { data = [grid.x, [null, null]], series = [{}], bands, y, yAxis, paint } = draw(theme);
+    const { data = [grid.x, [null, null]], series = [{}], y, yAxis, paint } = draw(theme);
     const size = () => ({ width: element.clientWidth, height: TOP + height + BOTTOM });
     const axis = { font: FONT, stroke: theme("soft"), gap: 4 };
     const xAxis: uPlot.Axis = {
       ...axis,
       size: BOTTOM,
-      space: formatX ? 60 : 104,
+      space: 104,
       grid: { show: false },
       ticks: { stroke: theme("mute"), width: 1, size: 4 },
       values: (plot, ticks, _axis, _space, step) =>
         ticks.map((tick) => {
-          const text = formatX?.(tick) ?? tickText(tick, step);
+          const text = tickText(tick, step);
           const room = ((plot.width - left - RIGHT) * (grid.x[1] - tick)) / (grid.x[1] - grid.x[0]);
           return (LETTER * text.length) / 2 > room + RIGHT ? "" : text; // or the edge would cut it
         }),
@@ -76,10 +73,9 @@ export function Plot({ height, left = 64, formatX, draw, ...grid }: Props) {
         padding: [TOP, RIGHT, 0, 0],
         cursor: { show: false },
         legend: { show: false },
-        scales: { x: { time: formatX === undefined, range: () => grid.x }, y },
+        scales: { x: { time: true, range: () => grid.x }, y },
         axes: [xAxis, { ...axis, ...lines, size: left, gap: 8, space: 28, ...yAxis }],
         series: [{}, ...series],
-        bands,
         hooks: { draw: [paintClipped] },
       },
       data,

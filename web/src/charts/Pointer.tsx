@@ -14,6 +14,7 @@ export interface Cell {
 export interface Grid {
   /** The accessible name. */
   label: string;
+  /** In milliseconds since the epoch. */
   x: Extent;
   /** Where each column starts, and then where the last ends. */
   edges: number[];
@@ -22,7 +23,7 @@ export interface Grid {
   wraps?: boolean;
   describe(cell: Cell): ComponentChildren;
   /** Both cells are in the range, and the first is the earlier. */
-  onRange?(first: Cell, last: Cell): void;
+  onRange(first: Cell, last: Cell): void;
   onPick?(cell: Cell): void;
 }
 
@@ -65,7 +66,7 @@ export function Pointer({ label, x, edges, rows = 1, wraps, describe, onRange, o
 
   function finish(cell: Cell, start: Cell | undefined) {
     cancel();
-    if (start !== undefined && onRange !== undefined) {
+    if (start !== undefined) {
       setCursor(undefined);
       onRange(...ordered(start, cell));
     } else {
@@ -78,7 +79,7 @@ export function Pointer({ label, x, edges, rows = 1, wraps, describe, onRange, o
       (event.currentTarget as Element).setPointerCapture(event.pointerId);
       setPressedAt([event.clientX, event.clientY]);
       setCursor(cellAt(event));
-      setAnchor(onRange && cellAt(event));
+      setAnchor(cellAt(event));
     }
   }
 
@@ -104,7 +105,7 @@ export function Pointer({ label, x, edges, rows = 1, wraps, describe, onRange, o
     const move = moves[event.key];
     const from = cursor ?? { column: 0, row: 0 };
     if (move !== undefined && !event.altKey && !event.metaKey) {
-      setAnchor(event.shiftKey && onRange ? (anchor ?? from) : undefined);
+      setAnchor(event.shiftKey ? (anchor ?? from) : undefined);
       setCursor({
         column: clamp(from.column + move[0], columns),
         row: clamp(from.row + move[1], rows),
@@ -143,11 +144,6 @@ export function Pointer({ label, x, edges, rows = 1, wraps, describe, onRange, o
         ];
   }
 
-  const keys = [
-    "Arrow keys move",
-    onRange && "with Shift they mark a range",
-    (onRange || onPick) && "Enter picks",
-  ];
   return (
     <div
       class="chart-pointer"
@@ -157,7 +153,6 @@ export function Pointer({ label, x, edges, rows = 1, wraps, describe, onRange, o
       aria-describedby={help}
       // biome-ignore lint/a11y/noNoninteractiveTabindex: it takes keys, as its role says
       tabIndex={0}
-      data-picks={onRange ? "range" : onPick ? "point" : undefined}
       onPointerDown={press}
       onPointerMove={(event) => setCursor(cellAt(event))}
       onPointerUp={release}
@@ -190,7 +185,7 @@ export function Pointer({ label, x, edges, rows = 1, wraps, describe, onRange, o
         )}
       </div>
       <span id={help} class="chart-keys">
-        {keys.filter(Boolean).join("; ")}.
+        Arrow keys move; with Shift they mark a range; Enter picks.
       </span>
     </div>
   );

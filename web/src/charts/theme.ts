@@ -2,14 +2,12 @@
 
 /** The variables of report.css and charts.css. */
 export type Colour =
-  | "paper"
   | "panel"
   | "ink"
   | "soft"
   | "line"
   | "mute"
   | "blue"
-  | "wash"
   | "sky"
   | "red"
   | "amber"

@@ -1,7 +1,7 @@
 // Times as charts show them: in the browser's zone, as the End time field has them.
 import uPlot from "uplot";
+import { DAY, MINUTE, SECOND } from "../text/times";
 
-const DAY = 864e5;
 const date = uPlot.fmtDate("{MMM} {D}");
 const minutes = uPlot.fmtDate("{HH}:{mm}");
 const seconds = uPlot.fmtDate("{HH}:{mm}:{ss}");
@@ -9,13 +9,13 @@ const milliseconds = uPlot.fmtDate("{HH}:{mm}:{ss}.{fff}");
 
 /** As exact as it takes to tell apart times that are multiples of `step`. */
 function clock(time: number, step: number): string {
-  const format = step % 60_000 === 0 ? minutes : step % 1000 === 0 ? seconds : milliseconds;
+  const format = step % MINUTE === 0 ? minutes : step % SECOND === 0 ? seconds : milliseconds;
   return format(new Date(time));
 }
 
 /** "Mar 4, 10:15 to 10:20" */
 export function periodText(from: number, to: number): string {
-  const step = [60_000, 1000].find((size) => from % size === 0 && to % size === 0) ?? 1;
+  const step = [MINUTE, SECOND].find((size) => from % size === 0 && to % size === 0) ?? 1;
   const [first, last] = [date(new Date(from)), date(new Date(to))];
   const end = first === last ? clock(to, step) : `${last}, ${clock(to, step)}`;
   return `${first}, ${clock(from, step)}${from === to ? "" : ` to ${end}`}`;

@@ -22,7 +22,7 @@ export function Changed({ diff }: { diff: Diff }) {
         <span key={each.name}>
           <button
             type="button"
-            class="reset"
+            class="link"
             title="Show it in the graph"
             onClick={() => change({ picked: each.name, zoom: null })}
           >

@@ -34,7 +34,7 @@ function ComparedField({ comparison, offer }: { comparison: Comparison; offer: O
   return (
     <Select
       label={`Compared ${wayName(way)}`}
-      options={way === "weight" ? weightOptions(offer) : values.map((each) => [each, each])}
+      options={way === "weight" ? weightOptions(offer) : values}
       value={value}
       onChange={(compared) => change({ compared })}
     />

@@ -11,3 +11,8 @@ export function useMedia(query: string): boolean {
   }, [query]);
   return matchMedia(query).matches;
 }
+
+/** The style sheets change their layout at the same width. */
+export function useNarrow(): boolean {
+  return useMedia("(max-width: 720px)");
+}

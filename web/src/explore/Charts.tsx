@@ -23,14 +23,12 @@ export function Charts({ selection, place }: { selection: Selection; place: URLS
   // A zoom or a search in the graph mustn't wait for a chart to be drawn again.
   const settings = `${changed(place, { zoom: null, search: null, picked: null })}`;
   const panel = useMemo(
-    () => (
-      <chart.Panel query={query} range={range} place={place} functions={place.getAll("function")} />
-    ),
+    () => <chart.Panel query={query} range={range} place={place} />,
     [settings, range.from, range.to],
   );
   return (
     <>
-      <nav class="chart-tabs" aria-label="Charts">
+      <nav class="tabs chart-tabs" aria-label="Charts">
         {CHARTS.map(({ name, title }) => (
           <Link key={name} to={addressWith({ chart: name })} current={name === chart.name}>
             {title}

@@ -1,6 +1,6 @@
 import { change } from "../app/place";
 import { shortened, visible } from "../text/names";
-import { readable } from "./frames";
+import { readable } from "../text/patterns";
 
 interface Props {
   label: string;

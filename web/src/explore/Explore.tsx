@@ -2,7 +2,7 @@
 import { useAnswer } from "../api/client";
 import type { Graph } from "../api/graph";
 import type { Labels, Weights } from "../api/selection";
-import { type Service, term } from "../api/services";
+import { type Service, selectorOf } from "../api/services";
 import { Answer, Warnings } from "../app/Answer";
 import { Link } from "../app/Link";
 import { addressOf } from "../app/place";
@@ -33,10 +33,7 @@ function ServiceProfiles({ services, service, place }: ViewProps & { service: Se
     "diff",
     base && { ...stacks, ...base, mode: place.get("mode"), graph: "true" },
   );
-  const labels = useAnswer<Labels>("labels", {
-    select: `{${term("service_name", service.name)}}`,
-    ...times,
-  });
+  const labels = useAnswer<Labels>("labels", { select: selectorOf(service), ...times });
   const weights = useAnswer<Weights>("weights", { ...selection.query, ...times, weight: null });
   const offer = {
     labels: labels.value?.labels ?? [],

@@ -1,7 +1,7 @@
 // Adds filters of frames and of labels, and lists those in force.
 import type { ComponentChildren } from "preact";
 import { useState } from "preact/hooks";
-import { Select } from "../app/fields";
+import { Select, Suggestions } from "../app/fields";
 import { change } from "../app/place";
 import { Chips } from "./Chips";
 import { FILTERS, withFilter } from "./frames";
@@ -29,10 +29,7 @@ function NewFilter({ offer, place }: Props) {
     <form class="new-filter" onSubmit={onSubmit}>
       <Select
         label="Filter"
-        options={[
-          ...FILTERS.map(([name, title]): [string, string] => [name, title]),
-          ...labels.map(({ name }): [string, string] => [`${name}=`, `Label: ${name}`]),
-        ]}
+        options={[...FILTERS, ...labels.map(({ name }) => [`${name}=`, `Label: ${name}`] as const)]}
         value={kind}
         onChange={setKind}
       />
@@ -49,10 +46,7 @@ function NewFilter({ offer, place }: Props) {
           onInput={(event) => setText(event.currentTarget.value)}
         />
       </label>
-      <datalist id="label-values">
-        {isLabel &&
-          valuesOf(offer, kind.slice(0, -1)).map((value) => <option key={value} value={value} />)}
-      </datalist>
+      <Suggestions id="label-values" values={isLabel ? valuesOf(offer, kind.slice(0, -1)) : []} />
       <button type="submit" class="button">
         Add
       </button>

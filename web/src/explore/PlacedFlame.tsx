@@ -3,7 +3,8 @@ import type { Diff } from "../api/diff";
 import type { Graph } from "../api/graph";
 import { change } from "../app/place";
 import { type FlameState, FlameView, flameStateOf } from "../flame/FlameView";
-import { exactly, FILTERS, withFilter } from "./frames";
+import { exactly } from "../text/patterns";
+import { FILTERS, withFilter } from "./frames";
 
 function Actions({ name, place }: { name: string; place: URLSearchParams }) {
   // Filters and history know functions and files, but no lines.
@@ -22,14 +23,14 @@ function Actions({ name, place }: { name: string; place: URLSearchParams }) {
   return (
     <fieldset class="actions" aria-label="With this function">
       {filters.map(([filter, title, hint]) => (
-        <button key={filter} type="button" class="reset" title={hint} onClick={() => apply(filter)}>
+        <button key={filter} type="button" class="link" title={hint} onClick={() => apply(filter)}>
           {title}
         </button>
       ))}
       {!by && (
         <button
           type="button"
-          class="reset"
+          class="link"
           title="Its self and total over time"
           onClick={showHistory}
         >

@@ -33,7 +33,7 @@ function TypeField({ service, type }: Selection) {
   return (
     <Select
       label="Profile type"
-      options={service.types.map((each) => [titleOf(each), titleOf(each)])}
+      options={service.types.map(titleOf)}
       value={type === undefined ? "None" : titleOf(type)}
       onChange={onChange}
     />
@@ -65,7 +65,7 @@ function SeriesFields({ offer, place }: Pick<Props, "offer" | "place">) {
         <Select
           key={label}
           label={title}
-          options={["", ...valuesOf(offer, label)].map((value) => [value, value || "All"])}
+          options={[["", "All"], ...valuesOf(offer, label)]}
           value={place.get(label) ?? ""}
           onChange={(value) => change({ [label]: value })}
         />

@@ -1,6 +1,5 @@
 // The filters of frames. Each has the same name in the URL, in the API and on the command line.
-import type { Changes } from "../app/place";
-import { literal } from "../panels/Panel";
+import { type Changes, taken } from "../app/place";
 
 export const FILTERS: [name: string, title: string, hint: string][] = [
   ["focus", "Focus", "One function, with its callers above and its callees below"],
@@ -12,22 +11,10 @@ export const FILTERS: [name: string, title: string, hint: string][] = [
 ];
 
 export function filtersOf(place: URLSearchParams): Changes {
-  const names = ["by", ...FILTERS.map(([name]) => name)];
-  return Object.fromEntries(names.map((name) => [name, place.getAll(name)]));
+  return taken(place, "by", ...FILTERS.map(([name]) => name));
 }
 
 /** There is one focus, and any number of the others. */
 export function withFilter(place: URLSearchParams, name: string, value: string): Changes {
   return { [name]: name === "focus" ? value : [...new Set([...place.getAll(name), value])] };
-}
-
-/** A pattern for one whole name. */
-export function exactly(name: string): string {
-  return `^${literal(name)}$`;
-}
-
-/** The name, if the pattern is exactly one. */
-export function readable(pattern: string): string {
-  const name = pattern.slice(1, -1).replace(/\\(.)/g, "$1");
-  return exactly(name) === pattern ? name : pattern;
 }

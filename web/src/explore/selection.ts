@@ -4,7 +4,8 @@ import { type ProfileType, type Service, term } from "../api/services";
 import type { Changes } from "../app/place";
 import { type Range, rangeOf } from "../app/range";
 import { SHOWS_FILES } from "../app/served";
-import { figureCount } from "../text/figures";
+import { counted } from "../text/figures";
+import { HOUR } from "../text/times";
 
 /** The labels that have a field of their own. */
 export const FIELD_LABELS = { zone: "Zone", version: "Version" };
@@ -34,7 +35,7 @@ function typeOf({ types }: Service, place: URLSearchParams): ProfileType | undef
     fitting.some((type) => type.kind === each),
   );
   const ofKind = fitting.filter((type) => kind === undefined || type.kind === kind);
-  const unknown = name ? { name, unit: "", kind: "", snapshot: false } : undefined;
+  const unknown = name ? { name, kind: "", snapshot: false } : undefined;
   return ofKind.find((type) => type.name === "cpu") ?? ofKind[0] ?? unknown;
 }
 
@@ -64,7 +65,7 @@ export function selectionOf(service: Service, place: URLSearchParams): Selection
   return {
     service,
     type,
-    range: rangeOf(place, { from: service.from_ms, to: service.to_ms }, "1h"),
+    range: rangeOf(place, { from: service.from_ms, to: service.to_ms }, HOUR),
     query: {
       select: selectorWith(terms, place.get("select")?.trim() ?? ""),
       type: type?.name,
@@ -85,7 +86,7 @@ export function valuesOf({ labels }: Offer, label: string): string[] {
 export function weightOptions({ weights }: Offer): [string, string][] {
   return [100, 50, 25, 10, 5, 1].map((percent) => {
     const count = weights.find(({ weight }) => weight === percent)?.profiles;
-    const aside = count ? ` (${figureCount(count)} profile${count === 1 ? "" : "s"})` : "";
+    const aside = count ? ` (${counted(count, "profile")})` : "";
     return percent === 100 ? ["all", `All${aside}`] : [`${percent}`, `Top ${percent}%${aside}`];
   });
 }

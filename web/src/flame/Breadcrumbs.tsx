@@ -35,7 +35,7 @@ export function Breadcrumbs({ layout, zoom, picked, onZoom }: Props) {
   }
   return (
     <nav class="flame-crumbs" aria-label="Zoom">
-      <button type="button" class="reset" onClick={() => onZoom(ROOT)}>
+      <button type="button" class="link" onClick={() => onZoom(ROOT)}>
         Reset zoom
       </button>
       {above !== ROOT && <span class="crumb">…</span>}

@@ -158,7 +158,7 @@ export function FlameView({ graph, diff, state, onChange, actions }: Props) {
           {marks !== null && marks !== found && "Highlighted: "}
           {matched}{" "}
           {picked !== null && (
-            <button type="button" class="reset" onClick={() => update.current({ picked: "" })}>
+            <button type="button" class="link" onClick={() => update.current({ picked: "" })}>
               Clear
             </button>
           )}

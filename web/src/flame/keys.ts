@@ -17,12 +17,9 @@ function vertical(layout: Layout, zoom: number, from: number, step: number): num
   }
   const row = layout.row(from) + step;
   const frame = layout.frameOf(row, zoom);
+  const narrower = layout.width(frame) < layout.width(from) ? frame : from;
   let widest = from;
-  for (const block of blocksAcross(
-    layout,
-    row,
-    layout.width(frame) < layout.width(from) ? frame : from,
-  )) {
+  for (const block of blocksAcross(layout, row, narrower)) {
     widest = widest === from || layout.width(block) > layout.width(widest) ? block : widest;
   }
   return widest;

@@ -1,5 +1,5 @@
 // Which functions are marked, and how much of the graph they cover.
-import { figurePercent, percentOf } from "../text/figures";
+import { counted, figurePercent, percentOf } from "../text/figures";
 import type { Findings } from "./columns";
 import { type Layout, ROOT } from "./layout";
 
@@ -65,7 +65,7 @@ export function describeMarks(layout: Layout, marks: Marks): string {
   if (count === 0) {
     return "No function matches";
   }
-  const functions = `${count.toLocaleString("en")} function${count === 1 ? "" : "s"}`;
+  const functions = counted(count, "function");
   if (layout.graph.callers === null || marks[layout.functionOf(ROOT)]) {
     return `${functions}, ${coverage(layout, marks, ROOT, layout.firstCaller)} of the total`;
   }

@@ -1,4 +1,5 @@
 // The home page: every service, by what it could save.
+
 import { urlOf, useAnswer } from "../api/client";
 import type { Fleet as Document } from "../api/fleet";
 import type { Service } from "../api/services";
@@ -11,9 +12,10 @@ import { Save } from "../app/Save";
 import type { ViewProps } from "../app/view";
 import { Goals } from "../forecast/Goals";
 import { LimitFields, sharedQuestion, sizingRange } from "../forecast/question";
+import { counted } from "../text/figures";
 import { type Row, useRows } from "./rows";
 import { ServiceRow } from "./ServiceRow";
-import { servicesText, Totals } from "./Totals";
+import { Totals } from "./Totals";
 import { Welcome } from "./Welcome";
 import "./fleet.css";
 
@@ -94,7 +96,7 @@ function Missing({ services, usage }: { services: Service[]; usage: Document }) 
   const newest = Math.max(...missing.map((service) => service.to_ms));
   return missing.length === 0 ? null : (
     <p class="note">
-      There is no data in this range for {servicesText(missing.length)}.{" "}
+      There is no data in this range for {counted(missing.length, "service")}.{" "}
       <Link to={addressWith({ to: formatTime(newest + 1) })}>Go to the latest of it</Link>
     </p>
   );
@@ -105,7 +107,7 @@ function Services({ services, place }: ViewProps) {
   const asking = useAnswer<Document>("fleet/usage", rangeParameters(range));
   const question = { ...rangeParameters(range), ...sharedQuestion(place) };
   return (
-    <div class="fleet-view">
+    <div class="sizing-view">
       <div class="fields">
         <RangeFields range={range} />
         <Goals place={place} />

@@ -1,7 +1,7 @@
 // The fleet's answer: what can be saved, and where to start.
 import { Link } from "../app/Link";
 import { reworded } from "../app/wording";
-import { figureCores, figureMoney, figureNumber, figureSize } from "../text/figures";
+import { counted, figureCores, figureMoney, figureNumber, figureSize } from "../text/figures";
 import { shortened, visible } from "../text/names";
 import type { Row } from "./rows";
 
@@ -9,10 +9,6 @@ const savedBy = (row: Row) => row.recommendation?.saved_cores ?? 0;
 
 function sumOf(rows: Row[], value: (row: Row) => number): number {
   return Math.abs(rows.reduce((sum, row) => sum + value(row), 0));
-}
-
-export function servicesText(count: number): string {
-  return `${count} service${count === 1 ? "" : "s"}`;
 }
 
 function Tile({ label, rows }: { label: string; rows: Row[] }) {
@@ -23,7 +19,7 @@ function Tile({ label, rows }: { label: string; rows: Row[] }) {
       <dd class="figure">{rows.length > 0 ? figureCores(sumOf(rows, savedBy)) : "None"}</dd>
       {rows.length > 0 && (
         <dd>
-          {money > 0 && `${figureMoney(money)} a month, `}in {servicesText(rows.length)}
+          {money > 0 && `${figureMoney(money)} a month, `}in {counted(rows.length, "service")}
         </dd>
       )}
     </div>
@@ -70,14 +66,14 @@ export function Totals({ rows, hasStopped, addressOf }: Props) {
   function headline(): string {
     if (waiting > 0) {
       return hasStopped
-        ? `${rows.length - waiting} of ${servicesText(rows.length)} could be forecast`
+        ? `${rows.length - waiting} of ${counted(rows.length, "service")} could be forecast`
         : `Forecasting service ${rows.length - waiting + 1} of ${rows.length}…`;
     }
     const leading = sure.length > 0 ? sure : unsure;
     const cores = figureCores(sumOf(leading, savedBy));
-    const subject = `${leading.length} of ${servicesText(rows.length)}`;
+    const subject = `${leading.length} of ${counted(rows.length, "service")}`;
     return first === undefined
-      ? `${servicesText(rows.length)}, and no saving to advise`
+      ? `${counted(rows.length, "service")}, and no saving to advise`
       : sure.length > 0
         ? `${subject} could give up ${cores}`
         : `${subject} might give up ${cores}, but confidence is low`;
@@ -101,7 +97,9 @@ export function Totals({ rows, hasStopped, addressOf }: Props) {
         <Tile label="More needed to meet the goal" rows={growing} />
         <div class={unadvised.length === 0 ? "none" : undefined}>
           <dt>Without advice</dt>
-          <dd class="figure">{unadvised.length > 0 ? servicesText(unadvised.length) : "None"}</dd>
+          <dd class="figure">
+            {unadvised.length > 0 ? counted(unadvised.length, "service") : "None"}
+          </dd>
         </div>
       </dl>
     </div>

@@ -1,10 +1,10 @@
 // One service's forecast: the report's own sections, with controls around them.
 import { urlOf, useAnswer } from "../api/client";
 import type { Forecast as Document } from "../api/forecast";
-import { type Service, term } from "../api/services";
+import { type Service, selectorOf } from "../api/services";
 import { Answer } from "../app/Answer";
 import { RangeFields, ServiceField } from "../app/fields";
-import type { Changes } from "../app/place";
+import { type Changes, taken } from "../app/place";
 import { rangeParameters } from "../app/range";
 import { Save } from "../app/Save";
 import type { ViewProps } from "../app/view";
@@ -14,7 +14,7 @@ import { Goals } from "./Goals";
 import { Histograms } from "./Histograms";
 import { Level } from "./Level";
 import { Part } from "./Part";
-import { LimitFields, sharedQuestion, sizingRange, TextField, taken, tied } from "./question";
+import { LimitFields, sharedQuestion, sizingRange, TextField, tied } from "./question";
 import { Sizing } from "./Sizing";
 import { Usage } from "./Usage";
 import "./forecast.css";
@@ -34,7 +34,7 @@ function Trust({ forecast }: { forecast: Document }) {
 function ServiceForecast({ services, service, place }: ViewProps & { service: Service }) {
   const range = sizingRange(place, services);
   const question: Changes = {
-    select: `{${term("service_name", service.name)}}`,
+    select: selectorOf(service),
     ...rangeParameters(range),
     ...sharedQuestion(place),
     ...taken(place, "traffic", "replicas"),
@@ -43,7 +43,7 @@ function ServiceForecast({ services, service, place }: ViewProps & { service: Se
   const asking = useAnswer<Document>("forecast", question);
   const { options, recorded } = asking.value ?? {};
   return (
-    <div class="forecast-view">
+    <div class="sizing-view forecast-view">
       <div class="fields">
         <ServiceField view="forecast" services={services} service={service} />
         <RangeFields range={range} />

@@ -1,9 +1,10 @@
 // Goals as controls. In the URL each is the text that --goal takes.
-import { Select } from "../app/fields";
+import { Select, Suggestions } from "../app/fields";
 import { change } from "../app/place";
 import { TextField } from "./question";
 
 const USUAL = "p99<+10%";
+const BOUNDS = ["+5%", "+10%", "+25%", "+50%", "100ms", "250ms", "1s"];
 const STATISTICS: [string, string][] = [
   ["p99", "p99 latency"],
   ["p95", "p95 latency"],
@@ -49,10 +50,7 @@ export function Goals({ place, endpoints }: Props) {
           {(endpoints !== undefined || endpoint !== "") && (
             <Select
               label="of"
-              options={[
-                ["", "all endpoints"],
-                ...(endpoints ?? []).map((name): [string, string] => [name, name]),
-              ]}
+              options={[["", "all endpoints"], ...(endpoints ?? [])]}
               value={endpoint}
               onChange={(endpoint) => edit(index, { endpoint })}
             />
@@ -76,11 +74,7 @@ export function Goals({ place, endpoints }: Props) {
           )}
         </fieldset>
       ))}
-      <datalist id="bounds">
-        {["+5%", "+10%", "+25%", "+50%", "100ms", "250ms", "1s"].map((bound) => (
-          <option key={bound} value={bound} />
-        ))}
-      </datalist>
+      <Suggestions id="bounds" values={BOUNDS} />
       {endpoints !== undefined && (
         <button type="button" class="button" onClick={() => set([...goals, goals.at(-1) ?? USUAL])}>
           Add a goal

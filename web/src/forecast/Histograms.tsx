@@ -2,9 +2,8 @@ import { useAnswer } from "../api/client";
 import type { Forecast } from "../api/forecast";
 import { Failed } from "../app/Answer";
 import { Select } from "../app/fields";
-import { type Changes, change } from "../app/place";
+import { type Changes, change, taken } from "../app/place";
 import { type Dress, Part } from "./Part";
-import { taken } from "./question";
 
 interface Props {
   forecast: Forecast;

@@ -26,26 +26,3 @@ export function Part({ markup, dress }: { markup: string; dress?: Dress }) {
   );
   return <>{useMemo(() => nodes.map((node) => draw(node, dress)), [nodes, dress])}</>;
 }
-
-export interface Axis {
-  /** From 0 at the left edge to 1 at the right. */
-  shareOf(value: number): number;
-  shareAt(event: MouseEvent & { currentTarget: Element }): number;
-}
-
-/** The horizontal axis of a chart that src/report/html/chart.c drew; undefined for all else. */
-export function axisOf(element: Element): Axis | undefined {
-  const [kind, ...ends] = element.getAttribute("data-x")?.split(" ") ?? [];
-  if (kind === undefined) {
-    return undefined;
-  }
-  const scale = kind === "logarithmic" ? Math.log : Number;
-  const [low = 0, high = 1] = ends.map((end) => scale(Number(end)));
-  return {
-    shareOf: (value) => (scale(value) - low) / (high - low),
-    shareAt(event) {
-      const { left, width } = event.currentTarget.getBoundingClientRect();
-      return (event.clientX - left) / width;
-    },
-  };
-}

@@ -4,7 +4,8 @@ import { useContext } from "preact/hooks";
 import type { Size } from "../api/forecast";
 import { change } from "../app/place";
 import { figureCores, figureSize } from "../text/figures";
-import { type Axis, axisOf, type Dress } from "./Part";
+import { type Axis, axisOf, type Pointing } from "./axis";
+import type { Dress } from "./Part";
 import { TextField } from "./question";
 
 let isDragging = false;
@@ -83,10 +84,8 @@ export const Choosing = createContext<Pick<Props, "sizes" | "chosen">>({
 
 function Cursor({ axis, children }: { axis: Axis; children: ComponentChildren }) {
   const { sizes, chosen } = useContext(Choosing);
-  const follow = (event: PointerEvent & { currentTarget: Element }) => {
-    const distance = (size: Size) => Math.abs(axis.shareOf(size.cores) - axis.shareAt(event));
-    dragTo(sizes.reduce((best, size) => (distance(size) < distance(best) ? size : best)).cores);
-  };
+  const follow = (event: Pointing) =>
+    dragTo(axis.nearest(event, sizes, ({ cores }) => [cores, cores]).cores);
   const share = chosen === undefined ? -1 : axis.shareOf(chosen.cores);
   return (
     <div

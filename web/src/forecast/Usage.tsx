@@ -9,8 +9,9 @@ import { addressOf, change } from "../app/place";
 import { formatTime, parseTime, rangeChanges, rangeParameters } from "../app/range";
 import { PlacedFlame } from "../explore/PlacedFlame";
 import { visible } from "../text/names";
+import { axisOf, type Pointing } from "./axis";
 import { type Burst, burstsOf } from "./bursts";
-import { axisOf, type Dress, Part } from "./Part";
+import { type Dress, Part } from "./Part";
 
 function pick(burst: Burst | undefined): void {
   change({ burst: burst && formatTime(burst.from), zoom: null, picked: null });
@@ -52,12 +53,8 @@ function withBursts(bursts: Burst[], picked: Burst | undefined): Dress {
     if (axis === undefined || bursts.length === 0) {
       return drawn;
     }
-    const pickNearest = (event: PointerEvent & { currentTarget: Element }) => {
-      const share = axis.shareAt(event);
-      const distance = ({ start, end }: Burst) =>
-        Math.max(axis.shareOf(start) - share, share - axis.shareOf(end));
-      pick(bursts.reduce((best, burst) => (distance(burst) < distance(best) ? burst : best)));
-    };
+    const pickNearest = (event: Pointing) =>
+      pick(axis.nearest(event, bursts, ({ start, end }) => [start, end]));
     return (
       <div class="pointable bursts" onPointerUp={(event) => event.button || pickNearest(event)}>
         {bursts.map((burst) => (

@@ -1,20 +1,18 @@
 // What the fleet and a forecast are both asked, and its controls. Names in the URL are the API's.
+
 import { useLayoutEffect, useRef } from "preact/hooks";
 import type { Service } from "../api/services";
 import { Select } from "../app/fields";
-import { type Changes, change } from "../app/place";
+import { type Changes, change, taken } from "../app/place";
 import { type Range, rangeOf } from "../app/range";
+import { DAY } from "../text/times";
 import "./question.css";
 
 /** It ends with the newest data of any service, so that both views give the same advice. */
 export function sizingRange(place: URLSearchParams, services: Service[]): Range {
   const from = Math.min(...services.map((service) => service.from_ms));
   const to = Math.max(...services.map((service) => service.to_ms));
-  return rangeOf(place, { from, to }, "7d");
-}
-
-export function taken(place: URLSearchParams, ...names: string[]): Changes {
-  return Object.fromEntries(names.map((name) => [name, place.getAll(name)]));
+  return rangeOf(place, { from, to }, 7 * DAY);
 }
 
 export function sharedQuestion(place: URLSearchParams): Changes {

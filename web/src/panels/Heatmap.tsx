@@ -9,10 +9,9 @@ import { Plot } from "../charts/Plot";
 import type { Cell } from "../charts/Pointer";
 import type { Theme } from "../charts/theme";
 import { periodText } from "../charts/times";
-import { useMedia } from "../controls/media";
-
+import { useNarrow } from "../controls/media";
 import { Caption, Empty, Moves, NO_TIMES, type PanelProps, pick } from "./Panel";
-import { usePeak } from "./peak";
+import { peakRemark, usePeak } from "./peak";
 import { figureIn, lengthText, typeText } from "./units";
 
 /** A shorter range is shown among the seconds around it, so that another can be picked there. */
@@ -104,7 +103,7 @@ function Drawn({ map, range, remark }: { map: HeatmapAnswer; range: Range; remar
 
 export function Heatmap({ query, range }: PanelProps) {
   // The route gives an hour, but a column needs a few pixels.
-  const most = useMedia("(max-width: 720px)") ? 60_000 : 300_000;
+  const most = useNarrow() ? 60_000 : 300_000;
   const length = range.to - range.from;
   const shown = usePeak(query, length < LEAST ? around(range) : range, most);
   const asking = useAnswer<HeatmapAnswer>(
@@ -113,7 +112,7 @@ export function Heatmap({ query, range }: PanelProps) {
   );
   const remark =
     length > most && shown
-      ? `The range is too long, so this is ${lengthText(most)} near its peak: ${periodText(shown.from, shown.to)}.`
+      ? peakRemark(shown)
       : length < LEAST
         ? "The range is marked in amber."
         : "";

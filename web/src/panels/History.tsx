@@ -1,4 +1,5 @@
 // How some functions' part changed over time.
+
 import { useAnswer } from "../api/client";
 import type { HistoryAnswer } from "../api/courses";
 import { Answer, Warnings } from "../app/Answer";
@@ -9,10 +10,12 @@ import type { Mark } from "../charts/Key";
 import { Choice } from "../controls/Choice";
 import { figurePercent } from "../text/figures";
 import { shortened, visible } from "../text/names";
-import { Caption, Empty, literal, type PanelProps, pick } from "./Panel";
+import { exactly } from "../text/patterns";
+import { DAY } from "../text/times";
+import { Caption, Empty, type PanelProps, pick } from "./Panel";
 import { figureIn, lengthText, typeText, unitOf } from "./units";
 
-const MONTH = 30 * 864e5;
+const MONTH = 30 * DAY;
 const MARKS: Mark[] = [
   { colour: "blue" },
   { colour: "red", dash: [7, 3] },
@@ -46,9 +49,9 @@ function Drawn({ history, part, shares, chosen }: DrawnProps) {
       <Chart
         label="History of functions"
         height={240}
-        x={history.times_ms}
+        times={history.times_ms}
         step={step}
-        xRange={[history.from_ms, history.to_ms]}
+        extent={[history.from_ms, history.to_ms]}
         lines={functions.map((each, index) => ({
           colour: "ink",
           ...MARKS[index],
@@ -57,7 +60,7 @@ function Drawn({ history, part, shares, chosen }: DrawnProps) {
         }))}
         keyed
         binary={!shares && unitOf(unit).unit_bytes > 0}
-        formatY={(value) => (shares ? figurePercent(100 * value) : figureIn(value, unit, per))}
+        formatValue={(value) => (shares ? figurePercent(100 * value) : figureIn(value, unit, per))}
         formatTick={shares ? undefined : (value) => figureIn(value, unit)}
         onRange={pick}
       />
@@ -66,8 +69,9 @@ function Drawn({ history, part, shares, chosen }: DrawnProps) {
   );
 }
 
-/** `functions` are whole names. Without any, it follows the largest. */
-export function History({ query, range, place, functions }: PanelProps & { functions: string[] }) {
+/** It follows the functions that the URL names, or else the largest. */
+export function History({ query, range, place }: PanelProps) {
+  const functions = place.getAll("function");
   const chosen = functions.length > 0;
   const asked = place.get("history-of") ?? (chosen ? "total" : "self");
   const part = asked === "total" ? "total" : "self";
@@ -76,7 +80,7 @@ export function History({ query, range, place, functions }: PanelProps & { funct
   const asking = useAnswer<HistoryAnswer>("history", {
     ...query,
     ...rangeParameters(over === "" ? range : { from: Math.max(range.to - MONTH, 0), to: range.to }),
-    function: functions.map((name) => `^${literal(name)}$`),
+    function: functions.map(exactly),
     sort: part,
     rows: String(MARKS.length),
   });

@@ -6,7 +6,7 @@ import { Plot } from "../charts/Plot";
 import type { Cell } from "../charts/Pointer";
 import type { Theme } from "../charts/theme";
 import { periodText } from "../charts/times";
-import { useMedia } from "../controls/media";
+import { useNarrow } from "../controls/media";
 import { shortened, visible } from "../text/names";
 import { type Lane, lengthOf } from "./lanes";
 import { pick } from "./Panel";
@@ -64,7 +64,7 @@ function paint({ ctx, bbox }: uPlot, lanes: Lane[], length: number, theme: Theme
 }
 
 export function LaneChart({ timeline, lanes }: { timeline: TimelineAnswer; lanes: Lane[] }) {
-  const narrow = useMedia("(max-width: 720px)");
+  const narrow = useNarrow();
   const { from_ms: origin, to_ms: end } = timeline;
   const length = end - origin;
   const slice = Math.ceil(length / MOST_SLICES);

@@ -16,11 +16,6 @@ export function pick(from: number, to: number): void {
   change(rangeChanges({ from: Math.floor(from), to: Math.ceil(to) }));
 }
 
-/** A pattern that matches the text as it is. */
-export function literal(text: string): string {
-  return text.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&");
-}
-
 /** What the chart below shows, and then its controls. */
 export function Caption(props: { title: string; text: string; children?: ComponentChildren }) {
   return (
@@ -33,13 +28,13 @@ export function Caption(props: { title: string; text: string; children?: Compone
   );
 }
 
-export function Moves({
-  range: { from, to },
-  children,
-}: {
+interface MovesProps {
   range: Range;
+  /** More buttons, before these. */
   children?: ComponentChildren;
-}) {
+}
+
+export function Moves({ range: { from, to }, children }: MovesProps) {
   const length = to - from;
   const moves: [string, number, number][] = [
     ["Earlier", from - length, from],

@@ -1,18 +1,19 @@
 // What one instance's threads did over a moment, below the spans of that time.
 import { useAnswer } from "../api/client";
 import type { TimelineAnswer } from "../api/courses";
+import type { Series } from "../api/selection";
 import { term } from "../api/services";
 import { Answer, Warnings } from "../app/Answer";
 import { Select } from "../app/fields";
 import { type Changes, change } from "../app/place";
 import { type Range, rangeParameters } from "../app/range";
 import { periodText } from "../charts/times";
-import { figureCount } from "../text/figures";
+import { counted, figureCount } from "../text/figures";
+import { literal } from "../text/patterns";
 import { LaneChart } from "./LaneChart";
 import { lanesOf } from "./lanes";
-import { Caption, Empty, literal, Moves, NO_TIMES, type PanelProps } from "./Panel";
-import { usePeak } from "./peak";
-import { lengthText } from "./units";
+import { Caption, Empty, Moves, NO_TIMES, type PanelProps } from "./Panel";
+import { peakRemark, usePeak } from "./peak";
 
 /** The route gives a minute, but in more than this a request is thinner than a pixel. */
 const LONGEST = 2000;
@@ -21,14 +22,8 @@ const BRIEF = 200;
 const USUAL_THREADS = 16;
 const MOST_THREADS = 200;
 
-type Labels = Record<string, string>;
-
-interface SeriesAnswer {
-  series: { labels: Labels; has_timelines: boolean }[];
-}
-
 /** A selector for each instance's name. Its spans may lack a label that its profiles have. */
-function instancesOf({ series }: SeriesAnswer, where: string[]): Map<string, string> {
+function instancesOf({ series }: Series, where: string[]): Map<string, string> {
   const isWanted = ([name, value]: [string, string]) =>
     where.includes(`${name}=${value}`) || !where.some((test) => test.startsWith(`${name}=`));
   const instances = new Map<string, string>();
@@ -71,12 +66,11 @@ function Drawn({ timeline, range, all, filtered }: DrawnProps) {
   const threadsShown = lanes.filter(({ thread }) => thread).length;
   const spansShown = lanes.reduce((sum, lane) => sum + (lane.thread ? 0 : lane.spans.length), 0);
   const count = (shown: number, total: number, noun: string) =>
-    `${shown < total ? `${figureCount(shown)} of ` : ""}${figureCount(total)} ${noun}${total === 1 ? "" : "s"}`;
+    (shown < total ? `${figureCount(shown)} of ` : "") + counted(total, noun);
   const remarks = [
     `The busiest threads come first. Drag to pick a range${spans.length > 0 ? ", or click a span" : ""}.`,
     filtered && "The weight and filters of samples don't apply here.",
-    to - from < range.to - range.from &&
-      `The range is too long, so this is ${lengthText(to - from)} near its peak: ${periodText(from, to)}.`,
+    to - from < range.to - range.from && peakRemark({ from, to }),
     threads.every(({ running }) => running.start_ms.length === 0) &&
       "The scheduler wasn't recorded, so running and waiting aren't known.",
   ];
@@ -105,7 +99,7 @@ function Drawn({ timeline, range, all, filtered }: DrawnProps) {
 
 export function Timeline({ query, range, place }: PanelProps) {
   const where = [query.where ?? []].flat();
-  const listing = useAnswer<SeriesAnswer>("series", {
+  const listing = useAnswer<Series>("series", {
     select: query.select,
     ...rangeParameters(range),
   });
@@ -126,7 +120,7 @@ export function Timeline({ query, range, place }: PanelProps) {
                 <div class="panel-controls">
                   <Select
                     label="Threads of"
-                    options={[...instances.keys()].map((each) => [each, each])}
+                    options={[...instances.keys()]}
                     value={name}
                     onChange={(each) => change({ "timeline-of": each })}
                   />

@@ -64,12 +64,12 @@ function Drawn({ usage, sampled, range }: Shown & { range: Range }) {
         <Chart
           label="Usage over time"
           height={88}
-          x={usage.times_ms}
+          times={usage.times_ms}
           step={step}
-          xRange={[usage.from_ms, usage.to_ms]}
-          lines={[{ label: title, values, colour: "blue", kind: "area" }]}
+          extent={[usage.from_ms, usage.to_ms]}
+          lines={[{ label: title, values, colour: "blue", washed: true }]}
           binary={usage.unit === "bytes"}
-          formatY={(value) => figureIn(value, usage.unit)}
+          formatValue={(value) => figureIn(value, usage.unit)}
           onRange={pick}
         />
       )}

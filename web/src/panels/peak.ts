@@ -1,8 +1,11 @@
 // Finds the part of a long range that is worth a close look.
+
 import { useAnswer } from "../api/client";
 import type { HeatmapAnswer, UsageAnswer } from "../api/courses";
 import type { Changes } from "../app/place";
 import { type Range, rangeParameters } from "../app/range";
+import { periodText } from "../charts/times";
+import { lengthText } from "./units";
 
 const FINEST_STEP = 10_000;
 /** Fewer than the route's limit. */
@@ -63,4 +66,10 @@ export function usePeak(query: Changes, range: Range | undefined, length: number
     tenths.slice(index, index + length / 100).reduce((sum, each) => sum + each, 0),
   );
   return within(range, (value.times_ms[0] ?? 0) + 100 * (highest(sums) ?? 0), length);
+}
+
+/** Says why a panel shows less than the range. */
+export function peakRemark({ from, to }: Range): string {
+  const length = lengthText(to - from);
+  return `The range is too long, so this is ${length} near its peak: ${periodText(from, to)}.`;
 }

@@ -1,7 +1,8 @@
 import { figureValue } from "../text/figures";
 import { visible } from "../text/names";
+import { DAY, HOUR, MINUTE } from "../text/times";
 
-// The names that src/profile knows.
+// The names that src/profile/value_type.c knows.
 const NANOSECONDS: [RegExp, number][] = [
   [/^(nanoseconds?|ns)$/, 1],
   [/^(microseconds?|us)$/, 1e3],
@@ -33,7 +34,7 @@ export function figureLength(milliseconds: number): string {
 
 /** "5 min", of a step or a window. */
 export function lengthText(milliseconds: number): string {
-  const sizes = { d: 864e5, h: 36e5, min: 6e4 };
+  const sizes = { d: DAY, h: HOUR, min: MINUTE };
   const whole = Object.entries(sizes).find(([, size]) => milliseconds % size === 0);
   return whole ? `${milliseconds / whole[1]} ${whole[0]}` : figureLength(milliseconds);
 }

@@ -1,7 +1,7 @@
 // Values as people read them, digit for digit as src/report/text/values.c writes them.
 import type { Graph } from "../api/graph";
 
-export type Unit = Pick<Graph, "unit_nanoseconds" | "unit_bytes">;
+type Unit = Pick<Graph, "unit_nanoseconds" | "unit_bytes">;
 type Steps = [name: string, size: number][];
 
 const TIMES: Steps = [
@@ -37,6 +37,11 @@ function threeDigits(size: number): string {
 
 export function figureCount(count: number): string {
   return fixed(count, 0).replace(/\B(?=(\d{3})+$)/g, ",");
+}
+
+/** "1 span" or "1,200 spans". */
+export function counted(count: number, noun: string): string {
+  return `${figureCount(count)} ${noun}${count === 1 ? "" : "s"}`;
 }
 
 function inSteps(value: number, steps: Steps): string {
