@@ -6,7 +6,8 @@ from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
 
-ROOT = Path(__file__).resolve().parent.parent
+from commands import ROOT, output_of
+
 sys.path.insert(0, str(ROOT / "tests/e2e"))
 from harness import BINARY  # noqa: E402
 
@@ -16,10 +17,6 @@ HOUR = 3600 // INTERVAL  # uploads
 START = 1_700_002_800  # of the first piece
 AGENT_SAMPLES = 95  # of one upload: half a core at 19 Hz
 RECORDED = 36_000  # samples of each service, which is an hour's and some to spare
-
-
-def output(*words: Any, **options: Any) -> str:
-    return str(subprocess.check_output(words, text=True, **options))
 
 
 def start(stack: ExitStack, *words: Any, **options: Any) -> "subprocess.Popen[str]":
@@ -41,17 +38,16 @@ def record(name: str, words: list[Any], folder: Path) -> None:
                   stdout=subprocess.DEVNULL)
         samples = 0
         while samples < RECORDED:
-            samples += json.loads(output(
+            samples += json.loads(output_of(
                 BINARY, "record", "--json", "--no-scheduler", "-F", "4999", "--duration", "5",
-                "-p", str(service.pid), "-o", folder / name / f"{samples}.corecast",
-                stderr=subprocess.DEVNULL))["samples"]
+                "-p", service.pid, "-o", folder / name / f"{samples}.corecast"))["samples"]
 
 
 def record_services(folder: Path) -> list[str]:
     for source in (SHOPS / "shop.go", ROOT / "bench/workloads/cpu_profiles.go",
                    ROOT / "bench/workloads/post_files.go"):
-        output("go", "build", "-o", source.stem, source, cwd=folder)
-    sources = Path(output("go", "env", "GOROOT").strip()) / "src"
+        output_of("go", "build", "-o", source.stem, source, cwd=folder)
+    sources = Path(output_of("go", "env", "GOROOT").strip()) / "src"
     services: dict[str, list[Any]] = {
         "c": [BINARY.parent / "examples/shop", "--mode", "pool"],
         "go": ["./shop"],
@@ -68,12 +64,12 @@ def redraw(kind: str, recordings: Path, uploads: int, samples: int) -> list[Path
     folder = recordings.with_suffix("." + kind)
     if not folder.exists():
         folder.mkdir()
-        output(BINARY.parent / "bench/workloads/redraw", kind, folder, str(uploads), str(samples),
-               *sorted(recordings.iterdir()))
+        output_of(BINARY.parent / "bench/workloads/redraw", kind, folder, uploads, samples,
+                  *sorted(recordings.iterdir()))
     return [folder / str(index) for index in range(uploads)]
 
 
 def post(port: int, clients: int, folder: Path, requests: list[tuple[str, Path]]) -> float:
     """Each request is a target and a body. Returns how many seconds they took."""
-    return float(output(folder / "post_files", f"127.0.0.1:{port}", str(clients),
-                        input="".join(f"{target} {path}\n" for target, path in requests)))
+    return float(output_of(folder / "post_files", f"127.0.0.1:{port}", clients,
+                           input="".join(f"{target} {path}\n" for target, path in requests)))
