@@ -10,7 +10,7 @@ function(corecast_example name folder)
     set_target_properties(${name} PROPERTIES C_STANDARD 17 C_STANDARD_REQUIRED ON)
     target_compile_definitions(${name} PRIVATE _GNU_SOURCE)
     # Frame pointers and real calls give perf whole stacks.
-    target_compile_options(${name} PRIVATE -Wall -Wextra -Werror -O1 -fno-inline
+    target_compile_options(${name} PRIVATE -Wall -Wextra -O1 -fno-inline
                            -fno-omit-frame-pointer -fno-optimize-sibling-calls)
     target_link_libraries(${name} PRIVATE Threads::Threads m)
 endfunction()

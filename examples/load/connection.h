@@ -1,6 +1,5 @@
 // One HTTP connection to the service on 127.0.0.1. Any failure ends the program.
-#ifndef LOAD_CONNECTION_H
-#define LOAD_CONNECTION_H
+#pragma once
 
 #include <stdbool.h>
 
@@ -21,5 +20,3 @@ void connection_send(struct connection *connection, struct call *call);
 
 // Reads what has arrived. True when the response is whole, and the call has the service's span.
 bool connection_receive(struct connection *connection);
-
-#endif

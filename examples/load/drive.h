@@ -1,6 +1,5 @@
 // Sends a schedule in an open loop: slow answers never put off what is due next.
-#ifndef LOAD_DRIVE_H
-#define LOAD_DRIVE_H
+#pragma once
 
 #include <stdbool.h>
 
@@ -8,5 +7,3 @@
 
 // Returns when every call is answered. A call that finds all connections busy waits for one.
 void drive(struct schedule *schedule, int port, bool keep_alive);
-
-#endif

@@ -1,6 +1,5 @@
 // Seeded random numbers. The state is any 64-bit value.
-#ifndef LOAD_RANDOM_H
-#define LOAD_RANDOM_H
+#pragma once
 
 #include <stdint.h>
 
@@ -13,5 +12,3 @@ double random_exponential(uint64_t *state, double mean);
 
 // With a mean of 1; `spread` is the standard deviation of the logarithm.
 double random_log_normal(uint64_t *state, double spread);
-
-#endif

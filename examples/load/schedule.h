@@ -1,6 +1,5 @@
 // Which requests are due when. The same shape always gives the same schedule.
-#ifndef LOAD_SCHEDULE_H
-#define LOAD_SCHEDULE_H
+#pragma once
 
 #include <stddef.h>
 #include <stdint.h>
@@ -36,5 +35,3 @@ struct schedule {
 };
 
 struct schedule schedule_make(const struct shape *shape);
-
-#endif

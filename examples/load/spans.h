@@ -1,6 +1,5 @@
 // Writes a finished schedule as OTLP JSON Lines.
-#ifndef LOAD_SPANS_H
-#define LOAD_SPANS_H
+#pragma once
 
 #include <stdio.h>
 
@@ -8,5 +7,3 @@
 
 // Each call is a CLIENT span of "gateway", from when it was due, with a SERVER span of "shop".
 void spans_write(FILE *file, const struct schedule *schedule);
-
-#endif

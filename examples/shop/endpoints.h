@@ -1,6 +1,5 @@
 // What /health, /orders and /report do, whichever way they are served.
-#ifndef SHOP_ENDPOINTS_H
-#define SHOP_ENDPOINTS_H
+#pragma once
 
 #include "http.h"
 
@@ -20,5 +19,3 @@ double endpoints_advance(struct request *request);
 
 // Reads, runs and answers one request on the calling thread. False when the caller has left.
 bool endpoints_serve(int connection, bool keep_alive);
-
-#endif

@@ -1,6 +1,5 @@
 // The connections of a server that waits for all of them at once, with epoll.
-#ifndef SHOP_EVENTS_H
-#define SHOP_EVENTS_H
+#pragma once
 
 #include "http.h"
 
@@ -20,5 +19,3 @@ void events_watch(struct client *client, int descriptor);
 
 // Closes the client's connection and frees it.
 void events_drop(struct client *client);
-
-#endif

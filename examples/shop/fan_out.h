@@ -1,8 +1,5 @@
 // Splits work over the pool and joins it.
-#ifndef SHOP_FAN_OUT_H
-#define SHOP_FAN_OUT_H
+#pragma once
 
 // Calls `part(milliseconds)` `parts` times on the pool, and returns when all calls have.
 void fan_out_run(void (*part)(double), double milliseconds, int parts);
-
-#endif

@@ -1,6 +1,5 @@
 // Just enough HTTP/1.1: GET requests without a body, one at a time on each connection.
-#ifndef SHOP_HTTP_H
-#define SHOP_HTTP_H
+#pragma once
 
 #include <stdbool.h>
 #include <stdint.h>
@@ -24,5 +23,3 @@ bool http_read(int connection, struct request *request);
 
 // Answers with a `Server-Span: START END PID THREAD` header. False when the caller has left.
 bool http_respond(const struct request *request, bool keep_alive);
-
-#endif

@@ -1,6 +1,5 @@
 // The ways of serving. None of them returns.
-#ifndef SHOP_SERVE_H
-#define SHOP_SERVE_H
+#pragma once
 
 void serve_thread_per_connection(int listener);
 void serve_thread_per_request(int listener);
@@ -11,5 +10,3 @@ void serve_pool(int listener);
 
 // One thread runs every request, and waits are timers.
 void serve_loop(int listener);
-
-#endif

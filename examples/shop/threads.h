@@ -1,6 +1,5 @@
 // Ways to run a task on another thread.
-#ifndef SHOP_THREADS_H
-#define SHOP_THREADS_H
+#pragma once
 
 typedef void *task_function(void *argument);
 
@@ -11,5 +10,3 @@ void thread_start(task_function *function, void *argument);
 void pool_start(int workers);
 
 void pool_submit(task_function *function, void *argument);
-
-#endif

@@ -1,6 +1,5 @@
 // Stand-ins for computing and for waiting on another service.
-#ifndef SHOP_WORK_H
-#define SHOP_WORK_H
+#pragma once
 
 #include <time.h>
 
@@ -14,5 +13,3 @@ void work_compute(double milliseconds);
 void work_wait(double milliseconds);
 
 struct timespec work_duration(double milliseconds);
-
-#endif
