@@ -9,10 +9,10 @@ from typing import Any
 from harness import RECORDING, SPANS, unpacked
 from sending import JSON, SECOND, Field, message
 from serving import Reply, Server
+from stored_profiles import DAY, HOUR
 
-HOUR = 3600
 RECORDED = 1798213987  # when the example began
-START = RECORDED // HOUR * HOUR - 400 * 24 * HOUR
+START = RECORDED // HOUR * HOUR - 400 * DAY
 LENGTH = 5 * HOUR
 SERVICES = ["shop", "cart", "o'dd \"one\" \\"]
 # They have no NUL, which a series' label can't hold, and are UTF-8, as a selector must be.

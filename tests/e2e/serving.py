@@ -139,7 +139,10 @@ class Server:
         return self.request("POST", path, body, headers, **query)
 
     def metric(self, name: str, headers: Headers = None, **labels: Any) -> float:
-        """The sum of the values that have these labels."""
-        rows = re.findall(rf"(?m)^{name}({{.*}})? (\S+)$", self.get("/metrics", headers).text)
+        """The sum of the values that have these labels. An unknown name fails, lest it read 0."""
+        text = self.get("/metrics", headers).text
+        family = re.sub("_(bucket|sum|count)$", "", name)
+        assert f"# TYPE {name} " in text or f"# TYPE {family} " in text, f"no {name} in: {text}"
+        rows = re.findall(rf"(?m)^{name}({{.*}})? (\S+)$", text)
         return sum(float(value) for found, value in rows
                    if all(f'{key}="{wanted}"' in found for key, wanted in labels.items()))

@@ -1,11 +1,11 @@
 """Small profiles and spans with known contents, for tests that fill a server."""
 
 import json
-from typing import Any, Iterable, Union
+from typing import Any, Iterable
 
+from sending import SECOND, message
 from serving import Server
 
-SECOND = 10**9
 PERIOD = 10**7
 HOUR = 3600
 DAY = 24 * HOUR
@@ -13,16 +13,6 @@ START = 20000 * DAY  # a midnight
 
 # Frames from the root, as in "main;work", and perhaps a label after a space: "main thread=a".
 Stacks = dict[str, int]
-
-
-def varint(number: int) -> bytes:
-    return bytes([number]) if number < 128 else bytes([number & 127 | 128]) + varint(number >> 7)
-
-
-def message(*fields: tuple[int, Union[int, bytes]]) -> bytes:
-    return b"".join(varint(number << 3) + varint(value) if isinstance(value, int)
-                    else varint(number << 3 | 2) + varint(len(value)) + value
-                    for number, value in fields)
 
 
 def pprof(stacks: Stacks, start: int, seconds: int = 10, heap: bool = False) -> bytes:
