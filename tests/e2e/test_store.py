@@ -36,7 +36,8 @@ def ask(server: Server, **query: Any) -> Reply:
 
 
 def settle(server: Server) -> None:
-    wait_until(lambda: server.metric("corecast_store_pending_compactions") == 0)
+    if not CLICKHOUSE:
+        wait_until(lambda: server.metric("corecast_store_pending_compactions") == 0)
 
 
 def contents(folder: Path) -> dict[Path, bytes]:
