@@ -40,6 +40,7 @@ NOT_RUN = {
 CHANGES = {
     r"^sudo ": "",
     r"--duration 120": "--duration 200ms",
+    r"(--otlp .*) -p PID": r"\1 -- sleep 0.1",  # a target that lives on is waited for, for 6 s
     r"127\.0\.0\.1:4318|0\.0\.0\.0:4040": "127.0.0.1:0",
     r"corecast serve(?!.*--listen)": "corecast serve --listen 127.0.0.1:0",
     r"corecast machine": "corecast machine --quick",
@@ -138,11 +139,15 @@ def make_files(folder: Path) -> None:
                    cwd=folder, check=True, capture_output=True)
 
 
+@functools.cache
+def can_record() -> bool:
+    return json.loads(run("doctor", "--json").stdout)["can_record"]
+
+
 def lack(line: str) -> str | None:
     """What the command needs, and this machine doesn't have."""
-    if re.search(r"corecast (record|scaling|expect .* -- )", line):
-        if not json.loads(run("doctor", "--json").stdout)["can_record"]:
-            return "the right to record"
+    if re.search(r"corecast (record|scaling|expect .* -- )", line) and not can_record():
+        return "the right to record"
     if "corecast scaling" in line and len(os.sched_getaffinity(0)) < 2:
         return "two CPUs"
     return None
