@@ -66,8 +66,9 @@ static enum collector collector_asked(const struct instance *instance,
     return is_usual ? usual : sighting->collector;
 }
 
-struct recorded_runtime restart_recorded(const struct instance *instance,
-                                         const struct forecast_options *options)
+// The runtime that an instance shows, and the collector that it has today.
+static struct recorded_runtime runtime_recorded(const struct instance *instance,
+                                                const struct forecast_options *options)
 {
     const struct sighting *sighting = &instance->study.sighting;
     struct recorded_runtime runtime = {sighting->kind, sighting->collector,
@@ -84,7 +85,7 @@ struct runtime_choice restart_choice(const struct instance *instance,
                                      const struct forecast_options *options,
                                      const struct limit *limit)
 {
-    struct recorded_runtime runtime = restart_recorded(instance, options);
+    struct recorded_runtime runtime = runtime_recorded(instance, options);
     struct runtime_process process = process_under(runtime.kind, limit);
     struct runtime_choice choice = resolve(&process, collector_asked(instance, options));
     choice.is_cliff = choice.collector != runtime.collector;
@@ -195,7 +196,7 @@ static void advise_size(struct forecast *forecast, const struct instance *instan
 void restart_advise(struct forecast *forecast, const struct instance_set *instances)
 {
     const struct instance *instance = instances_busiest(instances);
-    forecast->recorded.runtime = restart_recorded(instance, &forecast->options);
+    forecast->recorded.runtime = runtime_recorded(instance, &forecast->options);
     if (forecast->recorded.runtime.kind == RUNTIME_UNKNOWN) {
         return;
     }

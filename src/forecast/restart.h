@@ -4,11 +4,7 @@
 #include "forecast/instances.h"
 #include "forecast/result.h"
 
-// The runtime that an instance shows, and the collector that it has today.
-struct recorded_runtime restart_recorded(const struct instance *instance,
-                                         const struct forecast_options *options);
-
-// What it would choose by itself under the limit. `settings` is left empty.
+// What the instance's runtime would choose by itself under the limit. `settings` is left empty.
 struct runtime_choice restart_choice(const struct instance *instance,
                                      const struct forecast_options *options,
                                      const struct limit *limit);

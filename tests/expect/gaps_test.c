@@ -1,13 +1,7 @@
 // Matrix multiply at N = 1000, on a machine of round figures.
-#include <math.h>
-#include <setjmp.h>
-#include <stdarg.h>
-#include <stddef.h>
-#include <stdint.h>
-
-#include <cmocka.h>
-
+#include "../base/fixture.h"
 #include "expect/tuning/gaps.h"
+#include <math.h>
 
 #define FLOPS 2e9
 

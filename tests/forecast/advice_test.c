@@ -1,6 +1,4 @@
 // Goals, and the size that is advised for them.
-#include <string.h>
-
 #include "scene.h"
 
 static void goals_are_read_from_the_right(void **state)
@@ -73,10 +71,10 @@ static void a_goal_out_of_reach_gets_a_reason(void **state)
     scene_goal(scene, "p99<1ms");
     const struct advice *advice = &scene_forecast(scene)->advice;
     assert_false(advice->given);
-    assert_non_null(strstr(advice->reason, "GET /work"));
+    assert_contains(advice->reason, "GET /work");
     assert_int_equal(advice->provisioning, PROVISIONING_UNKNOWN);
     scene_goal(scene, "GET /typo:p99<1s");
-    assert_non_null(strstr(scene_refusal(scene), "GET /typo"));
+    assert_contains(scene_refusal(scene), "GET /typo");
 }
 
 static void overload_is_never_advised(void **state)

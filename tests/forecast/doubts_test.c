@@ -1,13 +1,11 @@
 // Recordings that would give a confident wrong number, if they were taken at their word.
-#include <string.h>
-
 #include "scene.h"
 
 static void assert_no_advice(struct scene *scene, const char *words)
 {
     const struct advice *advice = &scene_forecast(scene)->advice;
     assert_false(advice->given);
-    assert_non_null(strstr(advice->reason, words));
+    assert_contains(advice->reason, words);
     assert_true(scene_warns(scene, words));
 }
 
@@ -57,7 +55,7 @@ static void foreign_spans_are_refused_from_samples_too(void **state)
     scene->profile->spans.resources.items[0].pid = 0;
     assert_true(scene_forecast(scene)->advice.given);
     scene_shift_spans(scene, 7 * SECOND);
-    assert_non_null(strstr(scene_refusal(scene), "another service"));
+    assert_contains(scene_refusal(scene), "another service");
 }
 
 static void a_stretch_without_spans_is_filled_in(void **state)

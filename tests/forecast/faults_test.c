@@ -1,6 +1,4 @@
 // Mistakes about spans, clocks, threads and percentiles that other tools have made.
-#include <string.h>
-
 #include "scene.h"
 
 // Fifty requests of 10 ms, on the thread that the spans call `thread_id`.
@@ -59,10 +57,10 @@ static void spans_from_another_time_or_clock_are_refused(void **state)
     add_fifty(scene, scene_thread(scene, SCENE_PID, "worker"), SCENE_PID, 0);
     scene_cut(scene, 0, 5000);
     scene_shift_spans(scene, 3600 * SECOND);
-    assert_non_null(strstr(scene_refusal(scene), "2023-11-14T22:13:20"));
-    assert_non_null(strstr(scene->error.cause, "2023-11-14T23:13:20"));
+    assert_contains(scene_refusal(scene), "2023-11-14T22:13:20");
+    assert_contains(scene->error.cause, "2023-11-14T23:13:20");
     scene->profile->timelines.items[0].wall_clock = false;
-    assert_non_null(strstr(scene_refusal(scene), "no tie to the wall clock"));
+    assert_contains(scene_refusal(scene), "no tie to the wall clock");
 }
 
 static void another_services_spans_are_refused(void **state)
@@ -74,8 +72,8 @@ static void another_services_spans_are_refused(void **state)
     const int32_t pids[] = {9, 0};
     for (size_t index = 0; index < COUNT_OF(pids); index++) {
         scene->profile->spans.resources.items[0].pid = pids[index];
-        assert_non_null(strstr(scene_refusal(scene), "another service"));
-        assert_non_null(strstr(scene->error.cause, "22:13:20.040"));
+        assert_contains(scene_refusal(scene), "another service");
+        assert_contains(scene->error.cause, "22:13:20.040");
     }
 }
 

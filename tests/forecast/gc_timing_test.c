@@ -1,14 +1,8 @@
 // The GC's part in throttling, on timelines where it is known.
-#include <math.h>
-#include <setjmp.h>
-#include <stdarg.h>
-#include <stddef.h>
-#include <stdint.h>
-
-#include <cmocka.h>
-
+#include "../base/fixture.h"
 #include "base/units.h"
 #include "forecast/gc_timing.h"
+#include <math.h>
 
 #define PERIOD (100 * MILLISECOND)
 #define PERIODS 40

@@ -1,6 +1,4 @@
 // Neither a small recording nor an option gets work out of proportion to the data.
-#include <string.h>
-
 #include "scene.h"
 
 // Fifty requests of 20 us on one thread, which ends at 5 s.
@@ -19,8 +17,8 @@ static void a_long_run_without_spans_is_not_filled_with_millions(void **state)
     struct scene *scene = *state;
     scene_run(scene, add_light_requests(scene), 6000, 106000, NO_ID);
     scene_cut(scene, 0, 106000);
-    assert_non_null(strstr(scene_refusal(scene), "requests, and the limit for this much data"));
-    assert_non_null(strstr(scene->error.remedy, "spans"));
+    assert_contains(scene_refusal(scene), "requests, and the limit for this much data");
+    assert_contains(scene->error.remedy, "spans");
 }
 
 static void two_events_do_not_buy_hours_of_replay(void **state)
@@ -28,7 +26,7 @@ static void two_events_do_not_buy_hours_of_replay(void **state)
     struct scene *scene = *state;
     scene_run(scene, scene_thread(scene, SCENE_PID, "worker"), 0, 7200000, NO_ID);
     scene_cut(scene, 0, 7200000);
-    assert_non_null(strstr(scene_refusal(scene), "7200 s of CPU time"));
+    assert_contains(scene_refusal(scene), "7200 s of CPU time");
 }
 
 static void traffic_multiplies_cpu_time_too(void **state)
@@ -37,8 +35,8 @@ static void traffic_multiplies_cpu_time_too(void **state)
     scene_run(scene, scene_thread(scene, SCENE_PID, "worker"), 0, 10000, NO_ID);
     scene_cut(scene, 0, 10000);
     scene->options.traffic = FORECAST_MOST_TRAFFIC;
-    assert_non_null(strstr(scene_refusal(scene), "1000 s of CPU time"));
-    assert_non_null(strstr(scene->error.remedy, "--traffic"));
+    assert_contains(scene_refusal(scene), "1000 s of CPU time");
+    assert_contains(scene->error.remedy, "--traffic");
 }
 
 static void the_most_traffic_fits_unless_replicas_multiply_it(void **state)
@@ -51,8 +49,8 @@ static void the_most_traffic_fits_unless_replicas_multiply_it(void **state)
     ARRAY_PUSH(scene->options.cores, 1);
     scene->options.traffic = FORECAST_MOST_TRAFFIC;
     scene->options.replicas = 1;
-    assert_non_null(strstr(scene_refusal(scene), "80000 requests"));
-    assert_non_null(strstr(scene->error.remedy, "--replicas"));
+    assert_contains(scene_refusal(scene), "80000 requests");
+    assert_contains(scene->error.remedy, "--replicas");
     scene->options.replicas = 4;
     assert_false(scene_forecast(scene)->candidates.items[0].overloaded);
 }
@@ -63,7 +61,7 @@ static void windows_follow_the_data_too(void **state)
     add_light_requests(scene);
     scene_cut(scene, 0, 900000);
     scene->options.window = 10 * MILLISECOND;
-    assert_non_null(strstr(scene_refusal(scene), "90000 windows, and the limit is 15000"));
+    assert_contains(scene_refusal(scene), "90000 windows, and the limit is 15000");
 }
 
 int main(void)

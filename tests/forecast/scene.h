@@ -1,13 +1,7 @@
 // Writes a made-up recording, event by event. Times are milliseconds from the scene's start.
 #pragma once
 
-#include <setjmp.h>
-#include <stdarg.h>
-#include <stddef.h>
-#include <stdint.h>
-
-#include <cmocka.h>
-
+#include "../base/fixture.h"
 #include "base/random.h"
 #include "forecast/forecast.h"
 #include "forecast/instances.h"

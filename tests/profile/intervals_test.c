@@ -1,10 +1,4 @@
-#include <setjmp.h>
-#include <stdarg.h>
-#include <stddef.h>
-#include <stdint.h>
-
-#include <cmocka.h>
-
+#include "../base/fixture.h"
 #include "profile/intervals.h"
 
 static void test_a_union_is_in_order_and_bridged(void **state)

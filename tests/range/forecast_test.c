@@ -1,15 +1,10 @@
 // Forecasts over days of a real store, filled as an agent would: the example recording at chosen
 // times, and sums around it.
-#include <setjmp.h>
-#include <stdarg.h>
-#include <stddef.h>
-#include <stdint.h>
-
-#include <cmocka.h>
 #include <ftw.h>
 #include <math.h>
 #include <string.h>
 
+#include "../base/fixture.h"
 #include "formats/formats.h"
 #include "range/fleet/fleet.h"
 #include "store/backend.h"
@@ -288,19 +283,19 @@ static void a_near_peak_is_met_and_a_far_one_refused(void **state)
     assert_float_equal(forecast->options.traffic, 1.5, 1e-6);
     assert_true(forecast->baseline.latency.value[STATISTIC_P99] > 1.1 * recorded);
     assert_true(forecast->advice.given); // today's size does as well as itself
-    assert_non_null(strstr(forecast->warnings.items[0], "--traffic 1.5,"));
+    assert_contains(forecast->warnings.items[0], "--traffic 1.5,");
 
     scene->question.options.traffic = 1.2;
     assert_false(forecast_of(scene)->advice.given);
 
     scene->question.options.traffic = 1.8;
-    assert_non_null(strstr(forecast_of(scene)->warnings.items[0], "only 1.20 times the peak's"));
+    assert_contains(forecast_of(scene)->warnings.items[0], "only 1.20 times the peak's");
 
     scene->question.options.traffic = 0;
     put_sums(scene, "b", START + 2 * HOUR, MINUTE, 2.49);
     forecast = forecast_of(scene);
     assert_false(forecast->advice.given);
-    assert_non_null(strstr(forecast->advice.reason, "--traffic 2.5 would cover it"));
+    assert_contains(forecast->advice.reason, "--traffic 2.5 would cover it");
     scene->question.options.traffic = 2.5;
     forecast_of(scene);
     assert_false(scene->work.facts.misses_peak);

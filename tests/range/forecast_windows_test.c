@@ -1,12 +1,7 @@
 // Which windows of a long range are replayed.
-#include <setjmp.h>
-#include <stdarg.h>
-#include <stddef.h>
-#include <stdint.h>
-
-#include <cmocka.h>
 #include <string.h>
 
+#include "../base/fixture.h"
 #include "base/random.h"
 #include "range/forecast/windows.h"
 

@@ -1,11 +1,5 @@
 // Audits of made-up machines, whose processes start their threads as the rules say.
-#include <setjmp.h>
-#include <stdarg.h>
-#include <stddef.h>
-#include <stdint.h>
-
-#include <cmocka.h>
-
+#include "../base/fixture.h"
 #include "base/random.h"
 #include "runtime/audit.h"
 
@@ -96,7 +90,7 @@ static void a_pool_that_was_raised_for_blocking_is_not_starved(void **state)
     audit_free(&audit);
 
     audit = audit_under(RUNTIME_NODE, 2, "UV_THREADPOOL_SIZE=64");
-    assert_non_null(strstr(only_remedy(&audit)->caution, "files and DNS"));
+    assert_contains(only_remedy(&audit)->caution, "files and DNS");
     audit_free(&audit);
 }
 
@@ -105,7 +99,7 @@ static void a_remedy_that_crosses_a_cliff_says_what_avoids_it(void **state)
     (void)state;
     struct audit audit =
         audit_under(RUNTIME_JVM, 1, "JAVA_TOOL_OPTIONS=-XX:ActiveProcessorCount=16");
-    assert_non_null(strstr(only_remedy(&audit)->caution, "-XX:+UseG1GC avoids that"));
+    assert_contains(only_remedy(&audit)->caution, "-XX:+UseG1GC avoids that");
     audit_free(&audit);
 }
 

@@ -1,12 +1,6 @@
 // Plans for made-up machines of up to 1,024 CPUs: shares never overlap, and each file that a plan
 // writes, read back and put to the rules, gives the plan.
-#include <setjmp.h>
-#include <stdarg.h>
-#include <stddef.h>
-#include <stdint.h>
-
-#include <cmocka.h>
-
+#include "../base/fixture.h"
 #include "base/random.h"
 #include "runtime/plan/plan.h"
 

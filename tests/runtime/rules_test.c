@@ -1,11 +1,5 @@
 // What holds of the rules and their readers for any settings.
-#include <setjmp.h>
-#include <stdarg.h>
-#include <stddef.h>
-#include <stdint.h>
-
-#include <cmocka.h>
-
+#include "../base/fixture.h"
 #include "base/random.h"
 #include "runtime/rules.h"
 
@@ -110,7 +104,7 @@ static bool text_try(struct random *random, struct text text)
         outcome_check(&process, &outcome);
         assert_same_without_the_ignored(&process, &settings, &outcome);
     } else {
-        assert_non_null(strstr(error.cause, "config"));
+        assert_contains(error.cause, "config");
     }
     runtime_outcome_free(&outcome);
     notes_free(&warnings);
