@@ -20,9 +20,7 @@ static void fill_defaults(struct forecast *forecast, const struct forecast_optio
     options->traffic = given->traffic > 0 ? given->traffic : instances_traffic_today(given);
 
     memset(&options->goals, 0, sizeof options->goals);
-    ARRAY_EACH (goal, given->goals) {
-        ARRAY_PUSH(options->goals, *goal);
-    }
+    ARRAY_APPEND(options->goals, given->goals.items, given->goals.count);
     struct goal usual;
     if (options->goals.count == 0 && goal_parse(GOAL_DEFAULT, &usual, error)) {
         ARRAY_PUSH(options->goals, usual);

@@ -5,9 +5,9 @@
 #include "forecast/limits.h"
 
 // Time is added up and compared all through the forecast, and this keeps that from overflowing.
-#define LONGEST_RECORDING (SECOND * 3600 * 24 * 31)
+#define LONGEST_RECORDING (31 * DAY)
+#define LONGEST_WATCHED DAY
 #define LEAST_SAMPLED_SHARE 0.01
-#define LONGEST_WATCHED (SECOND * 3600 * 24)
 
 static bool check_timeline(const struct profile *profile, const struct timeline *timeline,
                            struct error *error)
@@ -29,7 +29,7 @@ static bool check_timeline(const struct profile *profile, const struct timeline 
         return error_set(
             error, "Check the file for a damaged timestamp, or forecast from its busiest hours.",
             "%s covers %.1f hours, and the limit is 24", file,
-            (double)intervals_length(&timeline->recorded) / (3600 * SECOND));
+            (double)intervals_length(&timeline->recorded) / HOUR);
     }
     return true;
 }

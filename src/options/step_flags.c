@@ -1,6 +1,6 @@
 #include "options/step_flags.h"
 
-#define LONGEST_STEP (366 * STEP_DAY)
+#define LONGEST_STEP (366 * DAY)
 
 bool step_flag_step(void *target, const char *value)
 {

@@ -45,9 +45,7 @@ int64_t intervals_overlap(const interval_list *intervals, int64_t start, int64_t
 
 void intervals_append(interval_list *intervals, const interval_list *more)
 {
-    ARRAY_EACH (interval, *more) {
-        ARRAY_PUSH(*intervals, *interval);
-    }
+    ARRAY_APPEND(*intervals, more->items, more->count);
 }
 
 int64_t intervals_length(const interval_list *intervals)

@@ -35,9 +35,8 @@ struct filter *filter_new(struct dictionary *dictionary, const struct selection 
     ARRAY_EACH (matcher, selection->matchers) {
         struct text value = text_of(matcher->value);
         struct test test = {0};
-        test.wanted.key =
-            dictionary_add_string(dictionary, matcher->label.start, matcher->label.size);
-        test.wanted.text = dictionary_add_string(dictionary, value.start, value.size);
+        test.wanted.key = dictionary_add_view(dictionary, matcher->label);
+        test.wanted.text = dictionary_add_view(dictionary, value);
         bool is_negative = text_take(&value, "-");
         uint64_t number = 0;
         test.is_number = text_take_number(&value, INT64_MAX, &number) && value.size == 0;
@@ -124,8 +123,7 @@ static bool refuse_label(const struct filter *filter, uint32_t key, struct error
 {
     struct listing keys = {0};
     for (uint32_t id = 0; id < filter->keys.entries.count; id++) {
-        size_t size = 0;
-        const uint32_t *known = intern_bytes(&filter->keys, id, &size);
+        const uint32_t *known = intern_item(&filter->keys, id);
         listing_add(&keys, dictionary_string(filter->dictionary, *known));
     }
     char remedy[sizeof error->remedy] =

@@ -169,7 +169,7 @@ static void find_services(struct info *info, const struct profile *profile)
         struct info_service *service =
             &by_name[profile->spans.resources.items[span->resource].service];
         service->spans++;
-        service->requests += span->kind == SPAN_SERVER || span->kind == SPAN_CONSUMER;
+        service->requests += span_is_request(span);
         info->span_extent.start = MINIMUM(info->span_extent.start, span->start);
         info->span_extent.end = MAXIMUM(info->span_extent.end, span->end);
     }

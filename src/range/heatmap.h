@@ -4,7 +4,7 @@
 #include "range/excerpt/excerpt.h"
 #include "range/steps.h"
 
-#define HEATMAP_USUAL_LENGTH STEP_MINUTE
+#define HEATMAP_USUAL_LENGTH MINUTE
 #define HEATMAP_SECOND_LIMIT 3601
 #define HEATMAP_ROW_LIMIT 100
 

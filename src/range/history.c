@@ -14,8 +14,8 @@ typedef ARRAY(struct stack_sums) sums_list;
 static int64_t step_choose(struct interval range)
 {
     int64_t length = range.end - range.start;
-    if (length >= LEAST_DAYS * STEP_DAY) {
-        return step_round_up(MAXIMUM(length / (HISTORY_STEP_LIMIT - 1), STEP_DAY));
+    if (length >= LEAST_DAYS * DAY) {
+        return step_round_up(MAXIMUM(length / (HISTORY_STEP_LIMIT - 1), DAY));
     }
     return step_round_up(length / USUAL_STEPS);
 }

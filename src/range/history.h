@@ -5,7 +5,7 @@
 #include "range/excerpt/excerpt.h"
 #include "range/steps.h"
 
-#define HISTORY_USUAL_LENGTH (30 * STEP_DAY)
+#define HISTORY_USUAL_LENGTH (30 * DAY)
 #define HISTORY_STEP_LIMIT 400
 #define HISTORY_FUNCTION_LIMIT 200
 #define HISTORY_STACK_LIMIT 5000000 // over all steps

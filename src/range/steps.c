@@ -3,16 +3,15 @@
 int64_t step_round_up(int64_t length)
 {
     static const int64_t steps[] = {
-        10 * SECOND,      30 * SECOND,      STEP_MINUTE,      2 * STEP_MINUTE, 5 * STEP_MINUTE,
-        10 * STEP_MINUTE, 20 * STEP_MINUTE, 30 * STEP_MINUTE, STEP_HOUR,       2 * STEP_HOUR,
-        4 * STEP_HOUR,    8 * STEP_HOUR,    12 * STEP_HOUR,
+        10 * SECOND, 30 * SECOND, MINUTE,   2 * MINUTE, 5 * MINUTE, 10 * MINUTE, 20 * MINUTE,
+        30 * MINUTE, HOUR,        2 * HOUR, 4 * HOUR,   8 * HOUR,   12 * HOUR,
     };
     for (size_t index = 0; index < COUNT_OF(steps); index++) {
         if (steps[index] >= length) {
             return steps[index];
         }
     }
-    int64_t step = STEP_DAY;
+    int64_t step = DAY;
     while (step < length && step <= INT64_MAX / 2) {
         step *= 2;
     }

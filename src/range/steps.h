@@ -6,10 +6,6 @@
 #include "base/units.h"
 #include "profile/timeline.h"
 
-#define STEP_MINUTE (60 * SECOND)
-#define STEP_HOUR (60 * STEP_MINUTE)
-#define STEP_DAY (24 * STEP_HOUR)
-
 struct steps {
     struct interval range;
     int64_t step;

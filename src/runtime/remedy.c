@@ -56,9 +56,7 @@ static enum collector find_removals(struct remedy *remedy, const setting_list *f
 {
     enum collector collector = fitted->collector;
     setting_list trial = {0}; // borrows its settings
-    ARRAY_EACH (setting, *fresh) {
-        ARRAY_PUSH(trial, *setting);
-    }
+    ARRAY_APPEND(trial, fresh->items, fresh->count);
     for (int pass = 0; pass < 2; pass++) {
         ARRAY_EACH (setting, remedy->process->settings) {
             bool is_choice = text_starts_with(text_of(setting->name), "-XX:+Use");

@@ -1,13 +1,7 @@
 // Random nests, held against running them through a cache that drops its oldest line.
 #include <math.h>
-#include <setjmp.h>
-#include <stdarg.h>
-#include <stddef.h>
-#include <stdint.h>
-#include <string.h>
 
-#include <cmocka.h>
-
+#include "../base/fixture.h"
 #include "base/random.h"
 #include "expect/misses/misses.h"
 

@@ -154,7 +154,7 @@ static bool convert_stored(struct profile *profile, const struct convert_argumen
     struct origin origin;
     struct excerpt excerpt = {0};
     bool good = origin_open(&origin, profile, &arguments->line->connection, &arguments->profile,
-                            STEP_HOUR, error) &&
+                            HOUR, error) &&
                 excerpt_open(&excerpt, &origin.reader, &origin.query, error) &&
                 convert_from(profile, arguments, &excerpt, result, error);
     excerpt_free(&excerpt);

@@ -214,7 +214,7 @@ static bool server_check(const struct diff_arguments *arguments, struct error *e
     struct range_query query;
     struct comparison_options options;
     return origin_check(&line, &arguments->choices.profile, error) &&
-           profile_arguments_query(&arguments->choices.profile, STEP_HOUR, &query, error) &&
+           profile_arguments_query(&arguments->choices.profile, HOUR, &query, error) &&
            diff_choices_compare(&arguments->choices, &query, &options, error);
 }
 

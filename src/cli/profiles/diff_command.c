@@ -141,7 +141,7 @@ static enum status server_compare(struct profile *profile, const struct diff_arg
     struct comparison_options options;
     struct comparison comparison = {.focus = NO_ID};
     bool good = origin_open(&origin, profile, &arguments->line->connection,
-                            &arguments->choices.profile, STEP_HOUR, error) &&
+                            &arguments->choices.profile, HOUR, error) &&
                 diff_choices_compare(&arguments->choices, &origin.query, &options, error);
     for (int side = 0; side < DIFF_SIDES; side++) {
         ARRAY_EACH (number, arguments->sides[side].requests) {

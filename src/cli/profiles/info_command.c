@@ -49,7 +49,7 @@ static bool info_read(struct profile *profile, const struct info_arguments *argu
     }
     struct origin origin;
     bool good = origin_open(&origin, profile, &arguments->line->connection, &arguments->profile,
-                            STEP_HOUR, error) &&
+                            HOUR, error) &&
                 inventory_read(profile, &origin.reader, &origin.query, error);
     origin_close(&origin);
     return good;

@@ -17,7 +17,7 @@ bool origin_check(const struct command_line *line, const struct profile_argument
                          "'%s' can't be read together with a server", line->operands.items[0]);
     }
     struct range_query query;
-    return profile_arguments_query(arguments, STEP_HOUR, &query, error);
+    return profile_arguments_query(arguments, HOUR, &query, error);
 }
 
 bool origin_open(struct origin *origin, struct profile *profile,
@@ -52,7 +52,7 @@ bool origin_sum(struct profile *profile, const struct command_line *line,
     *sums = (struct stack_sums){0};
     struct origin origin;
     struct excerpt excerpt = {0};
-    bool good = origin_open(&origin, profile, &line->connection, arguments, STEP_HOUR, error) &&
+    bool good = origin_open(&origin, profile, &line->connection, arguments, HOUR, error) &&
                 excerpt_open(&excerpt, &origin.reader, &origin.query, error) &&
                 excerpt_sum(&excerpt, sums, error);
     excerpt_free(&excerpt);

@@ -112,13 +112,9 @@ static void collect(const struct member *member, const struct replica *replica,
         if (group < count) {
             rank_sort(own[group].items, own[group].count);
             correct(&replica->calibrations[group], &own[group]);
+            ARRAY_APPEND(groups[group], own[group].items, own[group].count);
         }
-        ARRAY_EACH (latency, own[group]) {
-            ARRAY_PUSH(groups[count], *latency);
-            if (group < count) {
-                ARRAY_PUSH(groups[group], *latency);
-            }
-        }
+        ARRAY_APPEND(groups[count], own[group].items, own[group].count);
         ARRAY_FREE(own[group]);
     }
     free(own);
@@ -291,9 +287,7 @@ void member_fit(const struct member *member, size_t endpoint, integer_list *repl
 {
     for (size_t index = 0; index < member->instances->count; index++) {
         const struct calibration *calibration = &member->replicas[index].calibrations[endpoint];
-        for (size_t rank = 0; rank < calibration->replayed.count; rank++) {
-            ARRAY_PUSH(*replayed, calibration->replayed.items[rank]);
-            ARRAY_PUSH(*recorded, calibration->recorded.items[rank]);
-        }
+        ARRAY_APPEND(*replayed, calibration->replayed.items, calibration->replayed.count);
+        ARRAY_APPEND(*recorded, calibration->recorded.items, calibration->recorded.count);
     }
 }

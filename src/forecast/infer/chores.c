@@ -206,9 +206,7 @@ void chores_find(struct study *study)
     piece_list between_requests = {0};
     for (size_t thread = 0; thread < study->activity->track_count; thread++) {
         if (study->roles[thread] == ROLE_SERVING) {
-            ARRAY_EACH (piece, by_thread[thread]) {
-                ARRAY_PUSH(between_requests, *piece);
-            }
+            ARRAY_APPEND(between_requests, by_thread[thread].items, by_thread[thread].count);
         } else if (by_thread[thread].count > 0) {
             size_t first = study->chores.count;
             uint32_t lane = study_collector_lane(study, thread);

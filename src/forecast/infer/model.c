@@ -173,9 +173,7 @@ void model_build(struct model *model, const struct study *study,
     set_lanes(model);
     // The study's own steps come first, so that chores find theirs at the same places.
     ARRAY_RESERVE(model->program.steps, 2 * study->shapes.count + 3 * study->visits.count);
-    ARRAY_EACH (step, study->shapes) {
-        ARRAY_PUSH(model->program.steps, *step);
-    }
+    ARRAY_APPEND(model->program.steps, study->shapes.items, study->shapes.count);
     for (size_t index = 0; index < study->visits.count; index++) {
         model->first_steps[index] = (uint32_t)model->program.steps.count;
         write_request(model, &study->visits.items[index]);

@@ -249,9 +249,7 @@ static void draw_curves(struct study *study)
         if (study->roles[thread] == ROLE_HELPER) {
             on_demand |= track->exited;
             study->helper_places++;
-            ARRAY_EACH (burst, track->bursts) {
-                ARRAY_PUSH(study->helper_bursts, *burst);
-            }
+            ARRAY_APPEND(study->helper_bursts, track->bursts.items, track->bursts.count);
         }
     }
     study->helper_places = on_demand ? 0 : study->helper_places;

@@ -45,8 +45,7 @@ static const char *service_of(const struct matcher *matcher, size_t resource)
 
 static bool is_served(const struct matcher *matcher, const struct span *span)
 {
-    return (span->kind == SPAN_SERVER || span->kind == SPAN_CONSUMER) && span->start >= 0 &&
-           span->end <= LATEST_TIME &&
+    return span_is_request(span) && span->start >= 0 && span->end <= LATEST_TIME &&
            (matcher->wanted == NULL ||
             strcmp(matcher->wanted, service_of(matcher, span->resource)) == 0);
 }

@@ -8,7 +8,7 @@
 #include "forecast/observe/ownership.h"
 #include "forecast/observe/skew.h"
 
-#define LONGEST_CALL (SECOND * 3600 * 24)
+#define LONGEST_CALL DAY
 
 struct caller {
     uint64_t id;

@@ -32,8 +32,7 @@ static bool check_events(const char *one, const char *other, note_list *warnings
     struct event a = event_parse(one);
     struct event b = event_parse(other);
     bool overlap = (a.in_user && b.in_user) || (a.in_kernel && b.in_kernel);
-    if (!overlap || a.name.size != b.name.size ||
-        memcmp(a.name.start, b.name.start, a.name.size) != 0) {
+    if (!overlap || !text_same(a.name, b.name)) {
         return error_set(error, EVENT_REMEDY, "samples of %s can't be compared with samples of %s",
                          one, other);
     }

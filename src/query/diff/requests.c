@@ -9,7 +9,7 @@ bool served_list(integer_list *starts, const struct profile *spans, const char *
     struct intern_table services = {0};
     struct listing names = {0};
     ARRAY_EACH (span, spans->spans.spans) {
-        if (span->kind != SPAN_SERVER && span->kind != SPAN_CONSUMER) {
+        if (!span_is_request(span)) {
             continue;
         }
         const char *name = dictionary_string(&spans->dictionary,

@@ -6,7 +6,7 @@
 #include "range/steps.h"
 
 // A recording that began this long before the range may still reach into it.
-#define LONGEST_PROFILE STEP_HOUR
+#define LONGEST_PROFILE HOUR
 
 // An instance, or a whole service.
 struct owner {
@@ -120,8 +120,7 @@ static void span_count(void *context, const struct profile *profile, const struc
     struct counter *counter = context;
     const interval_list *profiled = &counter->owner->profiled;
     size_t rank = ARRAY_RANK(*profiled, start, span->start);
-    if ((span->kind != SPAN_SERVER && span->kind != SPAN_CONSUMER) || rank == 0 ||
-        span->start >= profiled->items[rank - 1].end) {
+    if (!span_is_request(span) || rank == 0 || span->start >= profiled->items[rank - 1].end) {
         return;
     }
     uint32_t service = profile->spans.resources.items[span->resource].service;

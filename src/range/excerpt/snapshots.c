@@ -74,7 +74,7 @@ static bool series_count(const struct excerpt *excerpt, struct interval range, c
     struct excerpt part = *excerpt;
     part.scope.read.range = range;
     total_list totals = {0};
-    bool good = excerpt_list_profiles(&part, STEP_DAY, &totals, error);
+    bool good = excerpt_list_profiles(&part, DAY, &totals, error);
     ARRAY_EACH (total, totals) {
         uint32_t place = intern_find(&places, &total->series, sizeof total->series);
         if (place < list->count) {

@@ -62,7 +62,7 @@ static bool summer_fill(struct summer *summer, const struct excerpt *excerpt, st
     struct dictionary *dictionary = excerpt->reader.dictionary;
     struct sample_request request = {.type = excerpt->type->name};
     ARRAY_EACH (matcher, excerpt->selection.matchers) {
-        uint32_t key = dictionary_add_string(dictionary, matcher->label.start, matcher->label.size);
+        uint32_t key = dictionary_add_view(dictionary, matcher->label);
         ARRAY_PUSH(request.kept_labels, dictionary_string(dictionary, key));
     }
     struct sample_sink sink = summer_sink(summer);

@@ -12,7 +12,7 @@ bool profiles_list(const struct scope *scope, const char *type, total_list *list
 {
     *list = (total_list){0};
     total_list days = {0};
-    bool good = store_list_totals(scope->store, &scope->read, type, STEP_DAY, &days, error);
+    bool good = store_list_totals(scope->store, &scope->read, type, DAY, &days, error);
     uint64_t count = 0;
     ARRAY_EACH (day, days) {
         count += day->profiles;

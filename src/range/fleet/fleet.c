@@ -27,7 +27,7 @@ struct census {
 static bool has_endpoint(const struct profile *profile, const struct goal *goal)
 {
     ARRAY_EACH (span, profile->spans.spans) {
-        if ((span->kind == SPAN_SERVER || span->kind == SPAN_CONSUMER) &&
+        if (span_is_request(span) &&
             goal_covers(goal, dictionary_string(&profile->dictionary, span->name))) {
             return true;
         }

@@ -100,9 +100,7 @@ bool minutes_list(const struct scope *scope, size_t index, minute_list *minutes,
     }
     minute_list all = {0};
     bool good = minutes_from_stretches(scope, index, &all, error);
-    ARRAY_EACH (minute, *minutes) {
-        ARRAY_PUSH(all, *minute);
-    }
+    ARRAY_APPEND(all, minutes->items, minutes->count);
     ARRAY_SORT(all, compare_minutes);
     minutes->count = 0;
     ARRAY_EACH (minute, all) {
@@ -116,9 +114,7 @@ bool minutes_list(const struct scope *scope, size_t index, minute_list *minutes,
 
 void minutes_add(minute_list *sum, const minute_list *part)
 {
-    ARRAY_EACH (minute, *part) {
-        ARRAY_PUSH(*sum, *minute);
-    }
+    ARRAY_APPEND(*sum, part->items, part->count);
     ARRAY_SORT(*sum, compare_minutes);
     size_t kept = 0;
     ARRAY_EACH (minute, *sum) {

@@ -172,8 +172,7 @@ static bool count_spans(const struct window_reader *reader, struct timeline_wind
     window->spans = scratch->spans.spans.count;
     window->has_spans = false;
     ARRAY_EACH (span, scratch->spans.spans) {
-        window->has_spans |= (span->kind == SPAN_SERVER || span->kind == SPAN_CONSUMER) &&
-                             span->start >= window->interval.start &&
+        window->has_spans |= span_is_request(span) && span->start >= window->interval.start &&
                              span->start < window->interval.end;
     }
     profile_free(scratch);

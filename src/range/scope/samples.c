@@ -122,9 +122,7 @@ static bool stream_tested(const struct scope *scope, const struct store_read *re
     }
     struct sample_request wider = *request;
     memset(&wider.kept_labels, 0, sizeof wider.kept_labels);
-    ARRAY_EACH (key, request->kept_labels) {
-        ARRAY_PUSH(wider.kept_labels, *key);
-    }
+    ARRAY_APPEND(wider.kept_labels, request->kept_labels.items, request->kept_labels.count);
     for (size_t index = 0; index < scope->selector->terms.count; index++) {
         const struct selector_term *term = &scope->selector->terms.items[index];
         if ((terms >> index & 1) != 0) {

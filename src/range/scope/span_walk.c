@@ -5,7 +5,7 @@
 // Slices grow and shrink to hold about this many.
 #define SLICE_SPANS 100000
 #define FIRST_SLICE (10 * SECOND)
-#define LONGEST_SLICE (6 * STEP_HOUR)
+#define LONGEST_SLICE (6 * HOUR)
 
 static bool slice_visit(const struct scope *scope, uint64_t series, struct interval slice,
                         struct span_visitor *visitor, size_t *count, struct error *error)

@@ -59,9 +59,9 @@ static struct short_text point_name(const struct history *history, size_t point)
     struct short_text name =
         units_format_time(step_floor(history->points.items[point].interval.start, step));
     size_t date = strlen("2000-01-01");
-    size_t clock = step % STEP_MINUTE == 0 ? strlen(" 00:00") : strlen(" 00:00:00");
+    size_t clock = step % MINUTE == 0 ? strlen(" 00:00") : strlen(" 00:00:00");
     name.text[date] = ' ';
-    name.text[date + (step % STEP_DAY == 0 ? 0 : clock)] = '\0';
+    name.text[date + (step % DAY == 0 ? 0 : clock)] = '\0';
     return name;
 }
 

@@ -18,7 +18,7 @@ static const struct {
 static char *text_decode(struct text bytes)
 {
     bool is_wide = text_starts_with(bytes, "\xff\xfe") || text_starts_with(bytes, "\xfe\xff");
-    text_take(&bytes, "\xef\xbb\xbf");
+    text_take(&bytes, BYTE_ORDER_MARK);
     iconv_t converter = iconv_open("UTF-8", is_wide                   ? "UTF-16"
                                             : unicode_is_valid(bytes) ? "UTF-8"
                                                                       : "CP1252");

@@ -37,10 +37,9 @@ bool route_usage(struct call *call, struct error *error)
     struct usage_arguments arguments = {0};
     struct question question;
     struct usage usage = {0};
-    bool good =
-        question_read(&question, call, QUESTION_FORM(flags, STEP_HOUR), &arguments, error) &&
-        usage_find(&usage, &question.reader, &question.query, arguments.steps.step, arguments.label,
-                   error);
+    bool good = question_read(&question, call, QUESTION_FORM(flags, HOUR), &arguments, error) &&
+                usage_find(&usage, &question.reader, &question.query, arguments.steps.step,
+                           arguments.label, error);
     if (good) {
         question_reply(call, report_usage_document(&usage, question.reader.warnings));
     }
@@ -55,7 +54,7 @@ bool route_weights(struct call *call, struct error *error)
     static const struct flag flags[] = {SELECTION_FLAGS};
     struct profile_arguments arguments = {0};
     struct question question;
-    bool good = question_read(&question, call, QUESTION_FORM(flags, STEP_HOUR), &arguments, error);
+    bool good = question_read(&question, call, QUESTION_FORM(flags, HOUR), &arguments, error);
     question.query.weight = 0;
     struct excerpt excerpt = {0};
     struct ranking ranking = {0};

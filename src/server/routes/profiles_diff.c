@@ -66,9 +66,8 @@ bool route_diff(struct call *call, struct error *error)
     struct question question;
     struct comparison_options options;
     struct comparison comparison = {0};
-    bool good =
-        question_read(&question, call, QUESTION_FORM(flags, STEP_HOUR), &parameters, error) &&
-        diff_choices_compare(choices, &question.query, &options, error);
+    bool good = question_read(&question, call, QUESTION_FORM(flags, HOUR), &parameters, error) &&
+                diff_choices_compare(choices, &question.query, &options, error);
     for (int side = 0; good && side < DIFF_SIDES; side++) {
         options.requests[side] = parameters.requests[side];
         good = options.requests[side] == 0 || choices->options.mode == DIFF_REQUEST ||

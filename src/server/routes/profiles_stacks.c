@@ -40,7 +40,7 @@ bool route_top(struct call *call, struct error *error)
 {
     static const struct flag flags[] = {SELECTION_FLAGS, SHAPE_FLAGS, ROWS_FLAG};
     struct stacks stacks;
-    bool good = stacks_find(&stacks, call, QUESTION_FORM(flags, STEP_HOUR), error);
+    bool good = stacks_find(&stacks, call, QUESTION_FORM(flags, HOUR), error);
     if (good) {
         const struct reader *reader = &stacks.question.reader;
         size_t rows = stacks.arguments.rows;
@@ -59,7 +59,7 @@ bool route_flame(struct call *call, struct error *error)
 {
     static const struct flag flags[] = {SELECTION_FLAGS, SHAPE_FLAGS, GRAPH_FLAGS};
     struct stacks stacks;
-    bool good = stacks_find(&stacks, call, QUESTION_FORM(flags, STEP_HOUR), error);
+    bool good = stacks_find(&stacks, call, QUESTION_FORM(flags, HOUR), error);
     const struct reader *reader = &stacks.question.reader;
     struct flame_options options = {
         .sides = {{&stacks.sums, 1}},
@@ -83,9 +83,8 @@ bool route_info(struct call *call, struct error *error)
     static const struct flag flags[] = {RANGE_FLAGS};
     struct profile_arguments arguments = {0};
     struct question question;
-    bool good =
-        question_read(&question, call, QUESTION_FORM(flags, STEP_HOUR), &arguments, error) &&
-        inventory_read(question.profile, &question.reader, &question.query, error);
+    bool good = question_read(&question, call, QUESTION_FORM(flags, HOUR), &arguments, error) &&
+                inventory_read(question.profile, &question.reader, &question.query, error);
     if (good) {
         struct info info = info_find(question.profile);
         question_reply(call, report_info_document(&info));
@@ -156,13 +155,12 @@ bool route_export(struct call *call, struct error *error)
     struct export_arguments arguments = {.format = &FORMATS[0]};
     struct question question;
     struct excerpt excerpt = {0};
-    bool good =
-        question_read(&question, call, QUESTION_FORM(flags, STEP_HOUR), &arguments, error) &&
-        (!arguments.times || arguments.format->writer->has_details ||
-         error_set(error, "Leave out times, or ask for pprof or otlp.", "%s can't hold times",
-                   arguments.format->writer->name)) &&
-        excerpt_open(&excerpt, &question.reader, &question.query, error) &&
-        export_reply(call, &excerpt, &arguments, error);
+    bool good = question_read(&question, call, QUESTION_FORM(flags, HOUR), &arguments, error) &&
+                (!arguments.times || arguments.format->writer->has_details ||
+                 error_set(error, "Leave out times, or ask for pprof or otlp.",
+                           "%s can't hold times", arguments.format->writer->name)) &&
+                excerpt_open(&excerpt, &question.reader, &question.query, error) &&
+                export_reply(call, &excerpt, &arguments, error);
     excerpt_free(&excerpt);
     question_close(&question);
     profile_arguments_free(&arguments.profile);
