@@ -12,7 +12,10 @@
 
 #define MOST_WINDOWS 100000
 #define MOST_REQUESTS 20000000
-#define MOST_ADDED_REQUESTS 2000000 // by more traffic, once that is over double
+
+// More traffic may add so many requests, or multiply them so many times, whichever is more.
+#define MOST_ADDED_REQUESTS 2000000
+#define MOST_GROWTH 5
 
 #define LESS_TRAFFIC "Give less --traffic, or more --replicas."
 
@@ -78,7 +81,7 @@ bool limits_check_replay(const struct instance_set *instances,
     const char *remedy = recorded > most
                              ? "Export spans for more of the requests, or use a shorter recording."
                              : LESS_TRAFFIC;
-    most = fmin(most, recorded + fmax(recorded, MOST_ADDED_REQUESTS));
+    most = fmin(most, fmax(recorded + MOST_ADDED_REQUESTS, recorded * MOST_GROWTH));
     if (requests > most) {
         return error_set(error, remedy,
                          "the replay would have %.0f requests, and the limit for this much data "
