@@ -1,5 +1,6 @@
 #include "formats/otlp/json_values.h"
 
+#include "base/base64.h"
 #include "formats/words.h"
 
 struct text otlp_json_text(struct node string)
@@ -24,16 +25,6 @@ bool otlp_json_integer(struct node value, int64_t *integer)
 }
 
 // 0 to 63 in the standard or the URL alphabet, or -1.
-static int base64_value(char character)
-{
-    const char *alphabet = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
-    if (character == '-' || character == '_') {
-        return character == '-' ? 62 : 63;
-    }
-    const char *found = character == '\0' ? NULL : strchr(alphabet, character);
-    return found == NULL ? -1 : (int)(found - alphabet);
-}
-
 bool otlp_json_id(struct node value, uint64_t *words, size_t count)
 {
     struct text text = otlp_json_text(value);

@@ -1,4 +1,5 @@
 // Pyroscope's Push API: series of labels, each with pprof profiles.
+#include "base/base64.h"
 #include "base/protobuf.h"
 #include "formats/json/node.h"
 #include "server/ingest/identity.h"
@@ -94,40 +95,6 @@ static bool read_protobuf(struct delivery *delivery, struct text body, struct er
         }
     }
     return !message.failed || refuse_malformed(BODY_NAME, error);
-}
-
-// Protobuf's JSON allows both alphabets, with or without padding.
-static int base64_value(char character)
-{
-    static const char alphabet[] =
-        "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
-    const char *found = memchr(alphabet, character, sizeof alphabet - 1);
-    if (found != NULL) {
-        return (int)(found - alphabet);
-    }
-    return character == '-' ? 62 : character == '_' ? 63 : -1;
-}
-
-static bool base64_decode(struct text text, byte_list *bytes)
-{
-    while (text_ends_with(text, "=")) {
-        text.size--;
-    }
-    uint32_t bits = 0;
-    size_t bit_count = 0;
-    for (size_t index = 0; index < text.size; index++) {
-        int value = base64_value(text.start[index]);
-        if (value < 0) {
-            return false;
-        }
-        bits = bits << 6 | (uint32_t)value;
-        bit_count += 6;
-        if (bit_count >= 8) {
-            bit_count -= 8;
-            ARRAY_PUSH(*bytes, (char)(bits >> bit_count));
-        }
-    }
-    return text.size % 4 != 1;
 }
 
 // False for a member of another type. One that is absent is empty.
