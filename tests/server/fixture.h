@@ -10,7 +10,7 @@
 #include <semaphore.h>
 
 #include "http/client.h"
-#include "server/span_receiver.h"
+#include "server/receiver/span_receiver.h"
 
 #define JSON "application/json"
 #define PROTOBUF "application/x-protobuf"

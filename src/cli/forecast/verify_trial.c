@@ -13,7 +13,7 @@
 #include "probe/trial.h"
 #include "report/forecast/names.h"
 #include "report/text/figures.h"
-#include "server/span_receiver.h"
+#include "server/receiver/span_receiver.h"
 
 #define USUAL_ADDRESS "127.0.0.1:4318"
 #define ANY_FREE_ADDRESS "127.0.0.1:0"

@@ -11,7 +11,7 @@
 #include "cli/record/record_outcome.h"
 #include "formats/corecast/writer.h"
 #include "report/text/figures.h"
-#include "server/span_receiver.h"
+#include "server/receiver/span_receiver.h"
 
 #define SPAN_WAIT_STEP (100 * MILLISECOND)
 #define LARGE_BLOCK (128 * 1024)

@@ -1,8 +1,8 @@
 // Opening and closing.
-#include "store/clickhouse/admission.h"
-#include "store/clickhouse/keeper.h"
 #include "store/clickhouse/policy.h"
 #include "store/clickhouse/schema.h"
+#include "store/clickhouse/upkeep/keeper.h"
+#include "store/clickhouse/write/admission.h"
 #include "store/common/limits.h"
 
 // It asks ClickHouse nothing, so /metrics answers while that is away.

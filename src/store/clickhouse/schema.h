@@ -1,6 +1,6 @@
 #pragma once
 
-#include "store/clickhouse/engine.h"
+#include "store/clickhouse/engine/engine.h"
 
 // Brings the database to this version's tables. Any number of servers may do so at once. One that
 // is newer, or was made for another cluster, is refused unchanged.

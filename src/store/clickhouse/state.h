@@ -5,7 +5,7 @@
 
 #include "base/worker.h"
 #include "store/backend.h"
-#include "store/clickhouse/engine.h"
+#include "store/clickhouse/engine/engine.h"
 #include "store/clickhouse/tables.h"
 #include "store/common/commit_queue.h"
 #include "store/common/times.h"

@@ -1,6 +1,6 @@
 // The folder is taken a lot at a time: its strands, its sums and uploads, its spans, and then the
 // comparison. Nothing notes how far a copy has got, but the rows themselves.
-#include "store/clickhouse/table_rows.h"
+#include "store/clickhouse/write/table_rows.h"
 #include "store/copy/copying.h"
 
 #define INSERT_SIZE ((size_t)16 << 20)

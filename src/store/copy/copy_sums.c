@@ -1,6 +1,6 @@
 // Uploads whose detail has expired become a rollup that lists them, as if they had expired in
 // ClickHouse. Their sums can't be taken apart, so they are copied together or not at all.
-#include "store/clickhouse/hour_sum.h"
+#include "store/clickhouse/upkeep/hour_sum.h"
 #include "store/copy/copying.h"
 
 struct summed {

@@ -1,7 +1,7 @@
 // What the parts of a copy share.
 #pragma once
 
-#include "store/clickhouse/pages.h"
+#include "store/clickhouse/read/pages.h"
 #include "store/copy/comparison.h"
 #include "store/copy/outbox.h"
 #include "store/copy/receipt.h"

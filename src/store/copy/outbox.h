@@ -1,7 +1,7 @@
 // Rows that wait to be inserted together.
 #pragma once
 
-#include "store/clickhouse/entry.h"
+#include "store/clickhouse/write/entry.h"
 
 struct outbox {
     struct clickhouse *store;

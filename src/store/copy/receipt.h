@@ -2,9 +2,9 @@
 // apart from what was copied.
 #pragma once
 
-#include "store/clickhouse/entry.h"
-#include "store/clickhouse/reading.h"
-#include "store/embedded/export.h"
+#include "store/clickhouse/read/reading.h"
+#include "store/clickhouse/write/entry.h"
+#include "store/embedded/survey/export.h"
 
 // `totals` and `sums` are by type, and empty unless the receipt is thorough.
 struct receipt_hour {

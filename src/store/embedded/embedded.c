@@ -2,7 +2,7 @@
 #include "store/common/limits.h"
 #include "store/embedded/change.h"
 #include "store/embedded/snapshot.h"
-#include "store/embedded/upkeep.h"
+#include "store/embedded/upkeep/upkeep.h"
 
 void embedded_log(const struct embedded *store, const char *format, ...)
 {
