@@ -224,7 +224,7 @@ class ProcessTest(RecordCase):
         wait_until(lambda: ticks() > enough + 10)
         recorder.terminate()
         summary = self.finish(recorder)
-        self.assert_warns(summary, f"dropped {summary['lost']} records")
+        self.assert_warns(summary, f"dropped {summary['lost_records']} records")
         self.assertEqual(self.instance()["lost_records"], summary["lost_records"])
 
     def test_a_command_is_told_where_to_send_spans(self) -> None:
