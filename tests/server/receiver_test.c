@@ -118,6 +118,8 @@ static void a_bad_request_leaves_nothing_and_stops_nothing(void **state)
     assert_int_equal(rig_post(rig, "/v1/traces", JSON, "br", text_of("{}")), 415);
     assert_int_equal(rig_post(rig, "/%ff%1b", JSON, NULL, text_of("{}")), 404);
     assert_non_null(strstr(rig->reply, "/v1/traces"));
+    assert_int_equal(rig_post(rig, "/v1/traces?a=%00", JSON, NULL, text_of("{}")), 400);
+    assert_non_null(strstr(rig->reply, "NUL"));
     int wire = wire_open(rig);
     assert_true(wire_send(wire, text_of("GET /v1/traces HTTP/1.1\r\nHost: test\r\n\r\n")));
     assert_int_equal(wire_read_status(wire), 405);
@@ -125,7 +127,7 @@ static void a_bad_request_leaves_nothing_and_stops_nothing(void **state)
     assert_int_equal(rig_post_spans(rig, "good", 1, 2), 200);
     rig_stop(rig);
     assert_int_equal(rig->spans, 1);
-    assert_noted(&rig->warnings, "Refused 6 OTLP requests");
+    assert_noted(&rig->warnings, "Refused 7 OTLP requests");
 }
 
 static void a_body_cut_anywhere_is_refused(void **state)

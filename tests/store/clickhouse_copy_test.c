@@ -161,16 +161,16 @@ static void run_round(uint64_t seed)
     struct round round = {.random = {seed}};
     make_specimens(&round);
     struct store *folder = begin();
-    rig_write(folder, &round.by_fate[FATE_EXPIRES]);
+    specimens_write(folder, &round.by_fate[FATE_EXPIRES]);
     pass_days(folder, DEFAULT_TIMELINE_RETENTION_DAYS);
-    rig_write(folder, &round.by_fate[FATE_MERGED]);
+    specimens_write(folder, &round.by_fate[FATE_MERGED]);
     rig_keep_up(folder);
-    rig_write(folder, &round.by_fate[FATE_FRESH]);
+    specimens_write(folder, &round.by_fate[FATE_FRESH]);
     store_close(folder);
 
     // Servers are at work before the copy, and agents retry what the folder has too.
     struct store *store = clickhouse_rig_open();
-    rig_write(store, &round.by_fate[FATE_LIVE]);
+    specimens_write(store, &round.by_fate[FATE_LIVE]);
     if (seed % 2 == 0) {
         clickhouse_rig_keep_up(store);
         clickhouse_rig.now += 2 * A_DAY;
@@ -301,7 +301,7 @@ static void what_had_expired_is_still_missed(void **state)
     send_to_mill(folder, NULL, SPECIMEN_EPOCH + AN_HOUR);
     send_to_mill(folder, NULL, SPECIMEN_EPOCH + 2 * AN_HOUR);
     specimen_list recordings = specimen_make_hours(0, SPECIMEN_RECORDING, 0, 2);
-    rig_write(folder, &recordings);
+    specimens_write(folder, &recordings);
     pass_days(folder, DEFAULT_TIMELINE_RETENTION_DAYS);
     send_to_mill(folder, NULL, SPECIMEN_EPOCH + 2 * AN_HOUR + SECOND);
     send_to_mill(folder, NULL, SPECIMEN_EPOCH + 3 * AN_HOUR);
@@ -324,7 +324,7 @@ static void a_damaged_segment_is_left_out_until_it_is_put_back(void **state)
     (void)state;
     struct store *folder = begin();
     specimen_list stored = specimen_make_hours(0, SPECIMEN_TIMED, 0, 4);
-    rig_write(folder, &stored);
+    specimens_write(folder, &stored);
     rig_keep_up(folder);
     store_close(folder);
     rig_copy("store", "backup");
@@ -368,7 +368,7 @@ static void the_check_finds_what_is_wrong_in_clickhouse(void **state)
     for (size_t index = 0; index < COUNT_OF(faults); index++) {
         struct store *folder = begin();
         specimen_list stored = specimen_make_hours(0, SPECIMEN_RECORDING, 0, 1);
-        rig_write(folder, &stored);
+        specimens_write(folder, &stored);
         store_close(folder);
         copy_soundly(-1);
         struct store *store = clickhouse_rig_open();

@@ -7,20 +7,11 @@
 
 #define KEEPERS 3
 
-static void write_each(struct store *store, const specimen_list *specimens)
-{
-    ARRAY_EACH (specimen, *specimens) {
-        struct write_result result;
-        struct error error;
-        ASSERT_WORKS(specimen_write(store, specimen, &result, &error), error);
-    }
-}
-
 static void write_late(struct store *store, specimen_list *stored, size_t beside)
 {
     struct interval interval = stored->items[beside].interval;
     ARRAY_PUSH(*stored, specimen_make(1000 + stored->count, 0, SPECIMEN_TIMED, interval));
-    write_each(store, &(specimen_list){&ARRAY_LAST(*stored), 1, 1});
+    specimens_write(store, &(specimen_list){&ARRAY_LAST(*stored), 1, 1});
 }
 
 static void pass_days(struct store *store, int64_t days)
@@ -45,20 +36,20 @@ static void repeats_and_late_uploads_count_once_beside_rollups(void **state)
     clickhouse_rig_reset();
     struct store *store = clickhouse_rig_open();
     specimen_list stored = specimen_make_hours(0, SPECIMEN_TIMED, 0, 4);
-    write_each(store, &stored);
+    specimens_write(store, &stored);
     clickhouse_rig_keep_up(store);
     assert_int_equal(clickhouse_rig_count(store, "rollups"), 4);
 
     // A repeat on a later day mustn't make it seem that the first has expired.
     clickhouse_rig.now += A_DAY;
-    write_each(store, &stored);
+    specimens_write(store, &stored);
     write_late(store, &stored, 2);
     oracle_check_samples(store, &stored, 0, ALL_TIME,
                          &(struct sample_request){"cpu", .keeps_times = true});
 
     // One from a server whose clock is behind is in another partition, and no merge ever drops it.
     clickhouse_rig.now -= 2 * A_DAY;
-    write_each(store, &stored);
+    specimens_write(store, &stored);
     clickhouse_rig.now += 2 * A_DAY;
     assert_in_range(clickhouse_rig_count(store, "uploads"), 10, 14);
     check_sums(store, &stored);
@@ -76,7 +67,7 @@ static void timelines_expire_before_sums_and_then_all_goes(void **state)
     struct store *store = clickhouse_rig_open();
     // They are over a year old already, so their age must count from now.
     specimen_list stored = specimen_make_hours(0, SPECIMEN_RECORDING, 0, 6);
-    write_each(store, &stored);
+    specimens_write(store, &stored);
     pass_days(store, DEFAULT_TIMELINE_RETENTION_DAYS);
     oracle_check_timelines(store, &stored, 0, ALL_TIME);
 
@@ -102,7 +93,7 @@ static void timelines_expire_before_sums_and_then_all_goes(void **state)
 
     // What is sent again needs its words again, and what is still missing is told of.
     stored.count = 1;
-    write_each(store, &stored);
+    specimens_write(store, &stored);
     assert_int_equal(oracle_read(store, ALL_TIME, &CPU, "uploads have expired").total,
                      sums_expect(&stored, 0, ALL_TIME, &CPU).total);
     store_close(store);
@@ -115,7 +106,7 @@ static void an_hour_that_has_partly_expired_stays_exact(void **state)
     clickhouse_rig_reset();
     struct store *store = clickhouse_rig_open();
     specimen_list stored = specimen_make_hours(0, SPECIMEN_TIMED, 0, 2);
-    write_each(store, &stored);
+    specimens_write(store, &stored);
     clickhouse_rig.now += 3 * A_DAY;
     write_late(store, &stored, 0);
     pass_days(store, DEFAULT_TIMELINE_RETENTION_DAYS - 1);
@@ -124,9 +115,9 @@ static void an_hour_that_has_partly_expired_stays_exact(void **state)
 
     // As many uploads as the rollup has, but others; and one that only a rollup remembers.
     write_late(store, &stored, 0);
-    write_each(store, &(specimen_list){&stored.items[1], 1, 1});
+    specimens_write(store, &(specimen_list){&stored.items[1], 1, 1});
     check_sums(store, &stored);
-    write_each(store, &stored);
+    specimens_write(store, &stored);
     check_sums(store, &stored);
     pass_days(store, DEFAULT_TIMELINE_RETENTION_DAYS + 1);
     assert_int_equal(clickhouse_rig_count(store, "uploads"), 0);
@@ -142,7 +133,7 @@ static void a_server_whose_clock_is_ahead_drops_nothing(void **state)
     clickhouse_rig.now = calendar_now();
     struct store *store = clickhouse_rig_open();
     specimen_list stored = specimen_make_hours(0, SPECIMEN_TIMED, 0, 2);
-    write_each(store, &stored);
+    specimens_write(store, &stored);
     pass_days(store, 365);
     assert_int_equal(clickhouse_rig_count(store, "uploads"), stored.count);
     check_sums(store, &stored);
@@ -158,7 +149,7 @@ static void a_server_without_the_flags_keeps_what_another_was_told_to(void **sta
     clickhouse_rig.options.timeline_retention = 100 * A_DAY;
     store_close(clickhouse_rig_open());
     specimen_list stored = specimen_make_hours(0, SPECIMEN_RECORDING, 0, 1);
-    write_each(untold, &stored);
+    specimens_write(untold, &stored);
     pass_days(untold, 90);
     oracle_check_timelines(untold, &stored, 0, ALL_TIME);
 
@@ -195,7 +186,7 @@ static void servers_that_roll_up_at_once_agree(void **state)
         pthread_create(&threads[index], NULL, keep_up_apart, stores[index]);
     }
     specimen_list stored = specimen_make_hours(0, SPECIMEN_TIMED, 0, 2);
-    write_each(stores[0], &stored);
+    specimens_write(stores[0], &stored);
     for (size_t step = 0; step < 8; step++) {
         write_late(stores[step % KEEPERS], &stored, step % 2);
         oracle_check_samples(stores[(step + 1) % KEEPERS], &stored, 0, ALL_TIME, &CPU);
@@ -321,7 +312,7 @@ static void upkeep_stops_once_a_newer_corecast_has_migrated(void **state)
     clickhouse_rig_reset();
     struct store *store = clickhouse_rig_open();
     specimen_list stored = specimen_make_hours(0, SPECIMEN_TIMED, 0, 1);
-    write_each(store, &stored);
+    specimens_write(store, &stored);
     clickhouse_rig_run(store, "INSERT INTO versions SELECT 2, cluster_name, weights, place"
                               " FROM versions");
     clickhouse_rig.now += 100 * A_DAY;

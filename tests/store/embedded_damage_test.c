@@ -60,7 +60,7 @@ static struct store *open_filled(const specimen_list *stored)
 {
     rig_reset();
     struct store *store = rig_open();
-    rig_write(store, stored);
+    specimens_write(store, stored);
     rig_keep_up(store);
     return store;
 }
@@ -105,7 +105,7 @@ static void every_answer_that_lacks_a_segment_names_it(void **state)
         // No rollup may hide the hole, and no later upload.
         specimen_list more = specimen_make_hours(0, SPECIMEN_TIMED, 2, 6);
         more.items[0] = specimen_make(1000, 0, SPECIMEN_TIMED, stored.items[0].interval);
-        rig_write(store, &more);
+        specimens_write(store, &more);
         rig.now += DEFAULT_TIMELINE_RETENTION_DAYS * A_DAY;
         rig_keep_up(store);
         oracle_read(store, ALL_TIME, &CPU, name);
@@ -122,7 +122,7 @@ static void damage_within_the_catalog_is_named_too(void **state)
     specimen_list stored = specimen_make_hours(0, SPECIMEN_RECORDING, 0, 1);
     rig_reset();
     struct store *store = rig_open();
-    rig_write(store, &stored);
+    specimens_write(store, &stored);
     edit_catalog("UPDATE payloads SET bytes = substr(bytes, 2)");
     rig_keep_up(store);
     expect_damage(NULL, "of catalog.sqlite", false);
@@ -161,7 +161,7 @@ static void a_block_that_is_as_it_was_written_is_never_given_up(void **state)
     specimen_list stored = specimen_make_hours(0, SPECIMEN_TIMED, 0, 1);
     rig_reset();
     struct store *store = rig_open();
-    rig_write(store, &stored);
+    specimens_write(store, &stored);
     replace_payloads(text_of("no segment"));
     assert_int_equal(oracle_read(store, ALL_TIME, &CPU, "is damaged").total, 0);
     rig_keep_up(store);

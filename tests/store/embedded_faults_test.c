@@ -221,7 +221,7 @@ static void syncs_a_log_that_it_finds(void **state)
     struct store *store = rig_open();
     struct specimen specimen = make_nth(0);
     specimen_list sent = {&specimen, 1, 0};
-    rig_write(store, &sent);
+    specimens_write(store, &sent);
     rig_copy("store", "killed");
     store_close(store);
     rig_copy("killed", "store");

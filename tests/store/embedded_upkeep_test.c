@@ -13,7 +13,7 @@ static void reads_whole_days_from_rollups(void **state)
     rig_reset();
     struct store *store = rig_open();
     specimen_list stored = specimen_make_hours(0, SPECIMEN_TIMED, 0, 72);
-    rig_write(store, &stored);
+    specimens_write(store, &stored);
     assert_int_equal(oracle_read(store, ALL_TIME, &CPU, NULL).sources, 72);
     rig_keep_up(store);
     assert_int_equal(oracle_read(store, ALL_TIME, &CPU, NULL).sources, 1);
@@ -21,7 +21,7 @@ static void reads_whole_days_from_rollups(void **state)
     // A late upload must show at once, though rollups cover its hour.
     struct specimen late = specimen_make(1000, 0, SPECIMEN_TIMED, stored.items[30].interval);
     ARRAY_PUSH(stored, late);
-    rig_write(store, &stored);
+    specimens_write(store, &stored);
     oracle_check_samples(store, &stored, 0, ALL_TIME, &CPU);
     oracle_check_totals(store, &stored, ALL_TIME, 64 * A_DAY);
     rig_keep_up(store);
@@ -40,7 +40,7 @@ static void timelines_expire_before_sums_and_both_free_space(void **state)
     struct store *store = rig_open();
     // They are 100 days old already, so their age must count from now.
     specimen_list stored = specimen_make_hours(0, SPECIMEN_RECORDING, 0, 12);
-    rig_write(store, &stored);
+    specimens_write(store, &stored);
     pass_days(store, DEFAULT_TIMELINE_RETENTION_DAYS - 1);
     oracle_check_timelines(store, &stored, 0, ALL_TIME);
     int64_t detailed = rig_measure("store").bytes;
@@ -74,11 +74,11 @@ static void an_upload_makes_its_hour_young_again(void **state)
     rig_reset();
     struct store *store = rig_open();
     specimen_list stored = specimen_make_hours(0, SPECIMEN_TIMED, 0, 4);
-    rig_write(store, &stored);
+    specimens_write(store, &stored);
     pass_days(store, 20);
     stored.items[1] = specimen_make(1000, 0, SPECIMEN_TIMED, stored.items[0].interval);
     stored.count = 2;
-    rig_write(store, &stored);
+    specimens_write(store, &stored);
     pass_days(store, 20);
     assert_int_equal(oracle_read(store, ALL_TIME, &CPU, "uploads have expired").total,
                      sums_expect(&stored, 0, ALL_TIME, &CPU).total);
@@ -99,16 +99,16 @@ static void an_expired_series_is_missed_and_makes_way(void **state)
     for (int index = 0; index < SPECIMEN_SERIES; index++) {
         series[index] = specimen_make_hours(index, SPECIMEN_SUMMED, index, 1);
     }
-    rig_write(store, &series[0]);
+    specimens_write(store, &series[0]);
     pass_days(store, 20);
-    rig_write(store, &series[1]);
+    specimens_write(store, &series[1]);
     struct write_result result;
     struct error error;
     assert_false(specimen_write(store, series[2].items, &result, &error));
     assert_int_equal(error.kind, ERROR_TOO_LARGE);
 
     pass_days(store, 20);
-    rig_write(store, &series[2]);
+    specimens_write(store, &series[2]);
     oracle_read(store, ALL_TIME, &CPU, "uploads have expired");
     oracle_check_samples(store, &series[1], 1, series[1].items[0].interval, &CPU);
     oracle_check_samples(store, &series[2], 2, ALL_TIME, &CPU); // another service
@@ -126,7 +126,7 @@ static void keeps_the_newest_within_a_limit_on_size(void **state)
     struct store *store = rig_open();
     specimen_list stored = specimen_make_hours(0, SPECIMEN_RECORDING, 0, 96);
     for (size_t next = 0; next < stored.count; next += 4) {
-        rig_write(store, &(specimen_list){stored.items + next, 4, 0});
+        specimens_write(store, &(specimen_list){stored.items + next, 4, 0});
         rig.now += 4 * AN_HOUR;
         rig_keep_up(store);
         assert_in_range(rig_measure("store").bytes - rig_measure("store/catalog.sqlite-shm").bytes,

@@ -137,15 +137,6 @@ void rig_keep_up(struct store *store)
     ASSERT_WORKS(embedded_keep_up(store, &error), error);
 }
 
-void rig_write(struct store *store, const specimen_list *specimens)
-{
-    ARRAY_EACH (specimen, *specimens) {
-        struct write_result result;
-        struct error error;
-        ASSERT_WORKS(specimen_write(store, specimen, &result, &error), error);
-    }
-}
-
 const char *rig_path(const char *name)
 {
     static char path[PATH_MAX];

@@ -24,7 +24,6 @@ void rig_reset(void);
 
 struct store *rig_open(void);
 void rig_keep_up(struct store *store);
-void rig_write(struct store *store, const specimen_list *specimens);
 
 // A path beside the store's folder, or within it as "store/...". It lasts until the next call.
 const char *rig_path(const char *name);

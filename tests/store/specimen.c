@@ -186,3 +186,12 @@ bool specimen_write(struct store *store, const struct specimen *specimen,
     profile_free(profile);
     return success;
 }
+
+void specimens_write(struct store *store, const specimen_list *specimens)
+{
+    ARRAY_EACH (specimen, *specimens) {
+        struct write_result result;
+        struct error error;
+        ASSERT_WORKS(specimen_write(store, specimen, &result, &error), error);
+    }
+}

@@ -67,6 +67,9 @@ specimen_list specimen_make_hours(int series, enum specimen_kind kind, int64_t f
 bool specimen_write(struct store *store, const struct specimen *specimen,
                     struct write_result *result, struct error *error);
 
+// One at a time. It asserts that each works.
+void specimens_write(struct store *store, const specimen_list *specimens);
+
 // A read of one series, or of all for -1. Free its list of series.
 struct store_read specimen_read(int series, struct interval range, note_list *warnings);
 

@@ -1,6 +1,7 @@
 #include "server/querier/pick.h"
 
 #include "base/units.h"
+#include "formats/words.h"
 
 #define LATEST_MS (INT64_MAX / MILLISECOND / 2)
 #define HEX_DIGITS 16 // in 64 bits
@@ -27,12 +28,8 @@ static bool read_ids(struct message request, const char *name, size_t words,
     struct message item;
     while (message_take(&request, name, &item)) {
         uint64_t id[2] = {0};
-        bool is_id = item.bytes.size == words * HEX_DIGITS;
-        for (size_t index = 0; is_id && index < item.bytes.size; index++) {
-            int digit = character_hex_value(item.bytes.start[index]);
-            id[index / HEX_DIGITS] = id[index / HEX_DIGITS] << 4 | (uint64_t)digit;
-            is_id = digit >= 0;
-        }
+        bool is_id =
+            item.bytes.size == words * HEX_DIGITS && word_parse_hex_id(item.bytes, id, words);
         if (!is_id || (id[0] | id[1]) == 0) {
             return error_set(error, "Give a span's in 16 hexadecimal digits, and a trace's in 32.",
                              "'%.*s' isn't an id", (int)MINIMUM(item.bytes.size, 40),

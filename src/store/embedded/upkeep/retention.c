@@ -42,7 +42,7 @@ static bool is_unchanged(struct catalog *catalog, const struct oldest *oldest)
                  oldest->place.hour) == oldest->uploads;
 }
 
-// The draft stays empty for a block that can't be read. That is then set aside as damaged.
+// The draft stays empty for a block that can't be read, and the block stays as it is.
 static bool draft_sums(struct job *job, const struct block *block, struct draft *draft)
 {
     struct snapshot *snapshot = &job->snapshot;
