@@ -105,14 +105,15 @@ bool flags_parse(const flag_group_list *groups, int count, char **words, word_li
     int code = 0;
     for (int place = 1; good && (code = getopt_long(count, words, letters, options, NULL)) != -1;
          place = optind) {
+        bool is_fault = code == CODE_UNKNOWN || code == CODE_NO_VALUE;
+        struct entry entry = entry_find(&entries, is_fault ? optopt : code);
         if (code == CODE_OPERAND) {
             ARRAY_PUSH(*operands, optarg);
-        } else if (code == CODE_UNKNOWN) {
-            good = flag_refuse(entry_find(&entries, optopt).flag, words, error);
+        } else if (code == CODE_UNKNOWN || entry.flag == NULL) {
+            good = flag_refuse(entry.flag, words, error);
         } else if (code == CODE_NO_VALUE) {
-            good = flag_refuse_value(entry_find(&entries, optopt).flag, NULL, error);
+            good = flag_refuse_value(entry.flag, NULL, error);
         } else {
-            struct entry entry = entry_find(&entries, code);
             good = flag_check_spelling(entry.flag, words[place], error) &&
                    flag_read(entry.flag, optarg, entry.target, error);
         }

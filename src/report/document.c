@@ -62,7 +62,7 @@ json_t *document_new(const note_list *warnings)
 
 void document_set(json_t *object, const char *key, json_t *value)
 {
-    // Keys are literals and values are never NULL, so this fails only when memory has run out.
+    // Only a key that isn't UTF-8, or a NULL value, fails. Either is a fault of the caller's.
     if (json_object_set_new(object, key, value) != 0) {
         memory_exhausted();
     }

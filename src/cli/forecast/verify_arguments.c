@@ -47,12 +47,10 @@ static bool trial_check(const struct verify_arguments *arguments, struct error *
         return error_set(error, "End the command line with -- and the service's command.",
                          "there is a load, but no service to run");
     }
-    if (arguments->recordings.count > 0) {
-        return error_set(error, "Give either recordings or --load, and put the load in quotes.",
-                         "--load makes its own recording, so '%s' has no use",
-                         arguments->recordings.items[0]);
-    }
-    return true;
+    return arguments->recordings.count == 0 ||
+           error_set(error, "Give either recordings or --load, and put the load in quotes.",
+                     "--load makes its own recording, so '%s' has no use",
+                     arguments->recordings.items[0]);
 }
 
 bool verify_arguments_parse(struct verify_arguments *arguments, struct command_line *line,

@@ -13,8 +13,6 @@ static void column_add(json_t *column, int64_t value)
 
 static json_t *functions_json(const struct flame *flame)
 {
-    static const char *const keys[FLAME_SIDES][3] = {{"self", "total", "stacks"},
-                                                     {"base_self", "base_total", "base_stacks"}};
     json_t *table = json_object();
     json_t *names = document_add_array(table, "name");
     json_t *packages = document_add_array(table, "package");
@@ -23,9 +21,9 @@ static json_t *functions_json(const struct flame *flame)
         column_add(packages, package_hash(function->name));
     }
     for (size_t side = 0; side < flame->side_count; side++) {
-        json_t *selves = document_add_array(table, keys[side][0]);
-        json_t *totals = document_add_array(table, keys[side][1]);
-        json_t *stacks = document_add_array(table, keys[side][2]);
+        json_t *selves = document_add_array(table, side == FLAME_NEW ? "self" : "base_self");
+        json_t *totals = document_add_array(table, side == FLAME_NEW ? "total" : "base_total");
+        json_t *stacks = document_add_array(table, side == FLAME_NEW ? "stacks" : "base_stacks");
         ARRAY_EACH (function, flame->functions) {
             column_add(selves, function->self[side]);
             column_add(totals, function->total[side]);
