@@ -51,6 +51,20 @@ int main(int argc, char **argv)
 }
 """
 
+CALLS = """#include <math.h>
+#include <string.h>
+#define EACH for (int i = 0; i < 1024; i++)
+typedef double pair __attribute__((vector_size(16)));
+pair _mm_loadu_pd(const double *), _mm_mul_pd(pair, pair), _mm_add_sd(pair, pair);
+void _mm_storeu_pd(double *, pair);
+double x[1024], y[1024];
+void fused(void) { EACH y[i] = fma(x[i], 2, fabs(y[i])); }
+void costly(void) { EACH y[i] = sqrt(x[i]) + exp(x[i]); }
+void block(void) { EACH { memcpy(y + i, x + i, sizeof *x); y[i] *= 2; } }
+void vector(void) { for (int i = 0; i < 1024; i += 2) { pair both = _mm_loadu_pd(x + i);
+    _mm_storeu_pd(y + i, _mm_add_sd(_mm_mul_pd(both, both), both)); } }
+"""
+
 UNTOLD = """double x[99], y[99]; int at[100]; void outside(double *);
 void gather(void) { for (int i = 0; i < 99; i++)
     y[i] += x[at[i]]; }
@@ -99,6 +113,26 @@ class Expect(Case):
                 self.assertEqual((found["flops"], found["hot_stream"]), (2 * 512**3, "b"))
                 self.assertEqual([level["expected_misses"] for level in found["levels"]],
                                  [512**3 // 8, 512**3 // 8, 3 * 512**2 // 8])
+
+    def test_calls_to_the_libraries_are_counted(self) -> None:
+        for function, flops in (("fused", 2048), ("costly", 3072), ("block", 1024),
+                                ("vector", 512 * 3)):
+            with self.subTest(function):
+                found = self.expect(CALLS, "--function", function)
+                self.assertEqual((found["flops"], found["levels"][0]["expected_misses"]),
+                                 (flops, 2 * 1024 // 8))
+
+    def test_bounds_and_conditions_may_use_any_operator(self) -> None:
+        loops = (("(n - 1) & ~7", "1", 1016), ("n >> 1 | 3", "1", 515), ("(n + 5) & 15", "1", 5),
+                 ("n ^ 1", "1", 1025), ("~-n", "1", 1023), ("n > 99 ? 99 : n", "1", 99),
+                 ("__builtin_fmin(n, 100)", "1", 100), ("n", "!(i % 4)", 256),
+                 ("n", "i < 10 || i >= n - 10", 20))
+        for bound, condition, flops in loops:
+            with self.subTest(bound=bound, condition=condition):
+                found = self.expect(f"""void kernel(int n, double *x) {{
+                    for (int i = 0; i < ({bound}); i++) if ({condition}) x[i] *= 2; }}""",
+                                    "-Dn=1024")
+                self.assertEqual(found["flops"], flops)
 
     def test_tiles_that_fit_miss_only_what_they_must(self) -> None:
         tiled = ROOT / "examples/matmul/tiled.c"
