@@ -62,7 +62,7 @@ packages_install_for_unit_tests() {
 # The real producers and consumers that the end-to-end tests check against.
 packages_install_for_e2e_tests() {
     packages_install_node tests/e2e build/node
-    packages_install linux-perf curl openssl valgrind hwloc-nox zsh fish mandoc
+    packages_install linux-perf curl openssl valgrind hwloc-nox zsh fish mandoc dwz
     packages_install_command chromium chromium
     packages_install_command go golang-go
     packages_install_command javac default-jdk-headless

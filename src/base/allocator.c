@@ -7,8 +7,9 @@
 
 #include "base/memory.h"
 
-// A sanitizer must be the first to see each allocation.
-#ifndef CORECAST_SANITIZED
+// A sanitizer must be the first to see each allocation. Before glibc 2.34, dlsym() itself
+// allocates.
+#if !defined(CORECAST_SANITIZED) && __GLIBC_PREREQ(2, 34)
 
 // A library that asks for this much is acting on a size from an input, and is left to refuse it.
 #define SUSPECT_SIZE ((size_t)1 << 30)
