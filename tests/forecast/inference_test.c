@@ -42,6 +42,45 @@ static void a_pool_is_found_from_the_runtimes_own_thread_ids(void **state)
     assert_true(scene_forecast(*state)->fit.error < 0.01);
 }
 
+// It takes the last idle worker first, so one does nearly all, and two are never used.
+static void a_pools_idle_workers_count_by_their_name(void **state)
+{
+    struct scene *scene = *state;
+    for (int worker = 0; worker < 4; worker++) {
+        scene_thread(scene, SCENE_PID + worker, "worker");
+    }
+    for (int index = 0; index < 100; index++) {
+        uint32_t thread = index % 50 == 49;
+        scene_run(scene, thread, index * 97, index * 97 + 10, NO_ID);
+        scene_request(scene, "GET /a", -1, index * 97, index * 97 + 10, SCENE_PID + thread);
+    }
+    scene_cut(scene, 0, 10000);
+    assert_int_equal(scene_model(scene)->study->pool, 4);
+}
+
+static void the_recorders_part_of_a_front_threads_time_is_left_out(void **state)
+{
+    struct scene *scene = *state;
+    struct dictionary *dictionary = &scene->profile->dictionary;
+    add_pool(scene, 3, 1, 20);
+    double whole = (double)scene_model(scene)->study->front_cpu;
+    assert_near(whole, 100 * MICROSECOND, MICROSECOND);
+
+    uint32_t frame = dictionary_add_frame(
+        dictionary, &(struct frame){.function = scene_string(scene, "perf_event_init_task")});
+    struct timeline *timeline = scene->profile->timelines.items;
+    ARRAY_EACH (event, timeline->events) {
+        if (event->thread == 0 && event->kind == EVENT_BLOCK && timeline->samples.count < 8) {
+            ARRAY_PUSH(timeline->samples,
+                       (struct sample){.time = event->time - 1,
+                                       .period = 10 * MILLISECOND,
+                                       .stack = dictionary_add_stack(dictionary, &frame, 1)});
+        }
+    }
+    // Eight samples of eight, and two that are taken to be elsewhere.
+    assert_near((double)scene_model(scene)->study->front_cpu, whole / 5, MICROSECOND);
+}
+
 static void unsampled_requests_are_filled_in(void **state)
 {
     struct scene *scene = *state;
@@ -249,6 +288,8 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         SCENE_TEST(a_pool_is_found_from_the_runtimes_own_thread_ids),
+        SCENE_TEST(a_pools_idle_workers_count_by_their_name),
+        SCENE_TEST(the_recorders_part_of_a_front_threads_time_is_left_out),
         SCENE_TEST(unsampled_requests_are_filled_in),
         SCENE_TEST(the_wait_before_a_server_span_is_estimated),
         SCENE_TEST(a_mutex_is_found_and_placed),
