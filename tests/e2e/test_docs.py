@@ -88,6 +88,7 @@ class TextTest(unittest.TestCase):
                   for file, anchor in page.links()
                   if not file.exists() or (anchor and anchor not in Page(file).anchors())]
         self.assertEqual(broken, [])
+        self.assertEqual([page.name for page in PAGES if "]()" in page.prose], [])
 
     def test_the_readme_lists_every_page(self) -> None:
         readme = Page(ROOT / "README.md")
