@@ -306,15 +306,17 @@ static void a_task_has_one_owner_until_it_gives_up_or_dies(void **state)
     store_close(store);
 }
 
-static void upkeep_stops_once_a_newer_corecast_has_migrated(void **state)
+static void after_a_newer_corecast_has_migrated_writes_go_on_and_upkeep_stops(void **state)
 {
     (void)state;
     clickhouse_rig_reset();
     struct store *store = clickhouse_rig_open();
     specimen_list stored = specimen_make_hours(0, SPECIMEN_TIMED, 0, 1);
-    specimens_write(store, &stored);
+    clickhouse_rig_run(store, "ALTER TABLE uploads ADD COLUMN later Int64 AFTER service");
     clickhouse_rig_run(store, "INSERT INTO versions SELECT 2, cluster_name, weights, place"
                               " FROM versions");
+    specimens_write(store, &stored);
+    oracle_check_samples(store, &stored, 0, ALL_TIME, &CPU);
     clickhouse_rig.now += 100 * A_DAY;
     struct error error;
     assert_false(clickhouse_keep_up(store, &error));
@@ -336,7 +338,7 @@ int main(void)
         cmocka_unit_test(servers_that_roll_up_at_once_agree),
         cmocka_unit_test(labels_with_many_values_stay_out_of_rollups),
         cmocka_unit_test(a_sum_past_63_bits_is_refused_and_never_wraps),
-        cmocka_unit_test(upkeep_stops_once_a_newer_corecast_has_migrated),
+        cmocka_unit_test(after_a_newer_corecast_has_migrated_writes_go_on_and_upkeep_stops),
         cmocka_unit_test(a_task_has_one_owner_until_it_gives_up_or_dies),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -5,6 +5,8 @@
 
 #include <unistd.h>
 
+#include "store/clickhouse/schema.h"
+
 #define LEASE (60 * SECOND)
 #define ATTEMPTS 4
 #define LONGEST_PAUSE (50 * MILLISECOND)
@@ -24,7 +26,7 @@ static bool write_claim(struct clickhouse *store, const struct shared_task *task
     byte_list row = {0};
     ROW_ADD_COLUMNS(&row, task->key[0], task->key[1], now / DAY, task->owner, now + lease, state);
     row_add_text(&row, text_of(result));
-    bool success = engine_insert(&store->engine, "claims", row, error);
+    bool success = schema_insert(&store->engine, "claims", row, error);
     ARRAY_FREE(row);
     return success;
 }

@@ -1,5 +1,6 @@
 #include "store/clickhouse/policy.h"
 
+#include "store/clickhouse/schema.h"
 #include "store/common/limits.h"
 
 struct declarations {
@@ -57,7 +58,7 @@ bool policy_declare(struct clickhouse *store, struct error *error)
         int64_t written = MAXIMUM(given->clock(), found.written + 1);
         ROW_ADD_COLUMNS(&row, written, given->retention, given->timeline_retention);
     }
-    success = success && engine_insert(&store->engine, "policies", row, error);
+    success = success && schema_insert(&store->engine, "policies", row, error);
     ARRAY_FREE(row);
     struct policy policy;
     return success && policy_read(store, NULL, &policy, error);

@@ -1,5 +1,6 @@
 #include "store/clickhouse/schema.h"
 
+#include <assert.h>
 #include <unistd.h>
 
 #include "base/units.h"
@@ -119,6 +120,33 @@ static void add_storage(sql_text *sql, const struct engine *engine, const struct
     }
 }
 
+static const struct table *find_table(const char *name)
+{
+    for (const struct table *table = TABLES; table < TABLES + COUNT_OF(TABLES); table++) {
+        if (strcmp(table->name, name) == 0) {
+            return table;
+        }
+    }
+    assert(strcmp(VERSIONS.name, name) == 0);
+    return &VERSIONS;
+}
+
+// The columns are named, or one that a later version has added would shift every row.
+bool schema_insert(struct engine *engine, const char *table, byte_list rows, struct error *error)
+{
+    if (rows.count == 0) {
+        return true;
+    }
+    sql_text sql = {0};
+    sql_add(&sql, "INSERT INTO %s (", table);
+    for (struct text columns = text_of(find_table(table)->columns); columns.size > 0;) {
+        struct text column = text_take_part(&columns, ", ");
+        bytes_append_text(&sql, text_take_word(&column));
+        sql_add(&sql, "%s", columns.size > 0 ? "," : ")");
+    }
+    return engine_insert(engine, &sql, rows, error);
+}
+
 static bool define(struct engine *engine, sql_text *sql, const struct progress *progress,
                    struct error *error)
 {
@@ -234,7 +262,7 @@ static bool write_version(struct engine *engine, struct error *error)
         row_add_text(&rows, text_of(shard_weights(engine)));
         row_add_number(&rows, (uint64_t)place);
     }
-    bool success = engine_insert(engine, VERSIONS.name, rows, error);
+    bool success = schema_insert(engine, VERSIONS.name, rows, error);
     ARRAY_FREE(rows);
     return success;
 }

@@ -1,6 +1,6 @@
 // The tables, and what their rows mean. docs/reference/clickhouse-tables.md has the design.
 // Times are nanoseconds, `hour` and `born` count hours and days from the epoch, and ids are hashes.
-// A row is written with all its columns in this order, so a migration adds a table, not a column.
+// A row is written with its columns in this order.
 #pragma once
 
 #include "store/common/bundle.h"

@@ -77,6 +77,9 @@ static void write_key(const struct facet *facets, size_t count, byte_list *words
 // Frees the list, and returns how many keys it had.
 static size_t write_facets(facet_list *list, byte_list *words)
 {
+    if (list->count == 0) {
+        return 0;
+    }
     ARRAY_SORT_DISTINCT(*list, compare_facets);
     const struct facet *facets = list->items;
     size_t count = list->count;

@@ -1,5 +1,6 @@
 // The folder is taken a lot at a time: its strands, its sums and uploads, its spans, and then the
 // comparison. Nothing notes how far a copy has got, but the rows themselves.
+#include "store/clickhouse/schema.h"
 #include "store/clickhouse/write/table_rows.h"
 #include "store/copy/copying.h"
 
@@ -55,7 +56,7 @@ static bool copy_strands(struct outbox *outbox, const struct export_lot *lot)
             add_strand(&rows, *series, &of_spans, today);
         }
     }
-    bool success = engine_insert(&outbox->store->engine, "strands", rows, outbox->error);
+    bool success = schema_insert(&outbox->store->engine, "strands", rows, outbox->error);
     ARRAY_FREE(rows);
     ARRAY_FREE(of_spans.shape);
     return success;
@@ -167,7 +168,7 @@ static bool copy_losses(struct copying *copying)
     byte_list rows = {0};
     bool success =
         export_losses(&copying->survey, add_loss, &rows) &&
-        engine_insert(&copying->outbox.store->engine, "losses", rows, copying->survey.error);
+        schema_insert(&copying->outbox.store->engine, "losses", rows, copying->survey.error);
     ARRAY_FREE(rows);
     return success;
 }

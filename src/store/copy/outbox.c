@@ -1,5 +1,7 @@
 #include "store/copy/outbox.h"
 
+#include "store/clickhouse/schema.h"
+
 #define ENTRY_LIMIT 8192
 
 bool outbox_add(struct outbox *outbox, const struct manifest *manifest)
@@ -25,7 +27,7 @@ bool outbox_send(struct outbox *outbox)
     struct write_result result;
     bool success =
         novelties_insert(store, "words", &outbox->words, outbox->error) &&
-        engine_insert(&store->engine, "rollups", outbox->rollups, outbox->error) &&
+        schema_insert(&store->engine, "rollups", outbox->rollups, outbox->error) &&
         entries_write(store, outbox->entries.items, outbox->entries.count, &result, outbox->error);
     outbox_free(outbox);
     return success;

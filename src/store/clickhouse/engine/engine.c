@@ -334,17 +334,15 @@ bool engine_execute(struct engine *engine, struct statement *statement, sql_text
     return success || count_failure(engine, error);
 }
 
-bool engine_insert(struct engine *engine, const char *table, byte_list rows, struct error *error)
+bool engine_insert(struct engine *engine, sql_text *sql, byte_list rows, struct error *error)
 {
-    if (rows.count == 0) {
-        return true;
-    }
-    char *sql = memory_format("INSERT INTO %s FORMAT RowBinary", table);
+    sql_add(sql, " FORMAT RowBinary");
+    ARRAY_PUSH(*sql, '\0');
     struct statement statement = {.kind = STATEMENT_WRITE};
     struct exchange exchange = {&statement, .request = {.body = bytes_text(rows)}};
-    ARRAY_PUSH(exchange.request.parameters, (struct http_header){"query", sql});
+    ARRAY_PUSH(exchange.request.parameters, (struct http_header){"query", sql->items});
     bool success = run(engine, &exchange, error);
     ARRAY_FREE(exchange.response.body);
-    free(sql);
+    ARRAY_FREE(*sql);
     return success || count_failure(engine, error);
 }

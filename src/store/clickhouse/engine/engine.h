@@ -70,8 +70,8 @@ bool engine_select(struct engine *engine, struct statement *statement, sql_text 
 bool engine_execute(struct engine *engine, struct statement *statement, sql_text *sql,
                     struct error *error);
 
-// The rows have all of the table's columns, in order. With none, nothing is sent.
-bool engine_insert(struct engine *engine, const char *table, byte_list rows, struct error *error);
+// `sql` is the INSERT up to its format.
+bool engine_insert(struct engine *engine, sql_text *sql, byte_list rows, struct error *error);
 
 // In settings.c. Asks what the server is, and sets what each kind of statement is sent with.
 bool engine_learn(struct engine *engine, struct error *error);

@@ -51,7 +51,7 @@ static bool note_losses(struct keeping *keeping, int64_t day)
         row_add_loss(&rows, service, answer_interval(&answer));
     }
     success = answer_end(&answer, success, keeping->error) &&
-              engine_insert(engine, "losses", rows, keeping->error);
+              schema_insert(engine, "losses", rows, keeping->error);
     ARRAY_FREE(rows);
     return success;
 }

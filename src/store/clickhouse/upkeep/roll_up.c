@@ -1,6 +1,7 @@
 // A new rollup is the old one, if there is one, and the uploads that it lacks. It lists them all,
 // and replaces any that lists fewer. So none is counted twice, whoever makes it, and however often.
 #include "store/clickhouse/read/census.h"
+#include "store/clickhouse/schema.h"
 #include "store/clickhouse/upkeep/hour_sum.h"
 #include "store/clickhouse/upkeep/keeper.h"
 
@@ -27,7 +28,7 @@ struct rolling {
 static bool flush_rows(struct rolling *rolling)
 {
     struct clickhouse *store = rolling->keeping->store;
-    bool success = engine_insert(&store->engine, "rollups", rolling->rows, rolling->keeping->error);
+    bool success = schema_insert(&store->engine, "rollups", rolling->rows, rolling->keeping->error);
     store->counts.rollups += success ? rolling->row_count : 0;
     rolling->rows.count = 0;
     rolling->row_count = 0;

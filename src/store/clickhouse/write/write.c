@@ -4,6 +4,7 @@
 
 #include "base/calendar.h"
 #include "store/clickhouse/read/selection.h"
+#include "store/clickhouse/schema.h"
 #include "store/clickhouse/write/admission.h"
 #include "store/clickhouse/write/sample_columns.h"
 
@@ -146,7 +147,7 @@ static void add_entry(struct batch *batch, const struct entry *entry, struct wri
 bool novelties_insert(struct clickhouse *store, const char *table,
                       const struct novelties *novelties, struct error *error)
 {
-    if (!engine_insert(&store->engine, table, novelties->rows, error)) {
+    if (!schema_insert(&store->engine, table, novelties->rows, error)) {
         return false;
     }
     ARRAY_EACH (mark, novelties->marks) {
@@ -194,7 +195,7 @@ static bool commit_group(struct store *base, const writer_list *group, struct er
     }
     success = success && novelties_insert(store, "words", &batch.words, error) &&
               novelties_insert(store, "strands", &batch.strands, error) &&
-              engine_insert(&store->engine, "uploads", batch.uploads, error);
+              schema_insert(&store->engine, "uploads", batch.uploads, error);
     batch_free(&batch);
     store->was_crowded = success && group->count > 1;
     return success;
