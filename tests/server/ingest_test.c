@@ -78,6 +78,38 @@ static void test_slices_add_up_to_the_whole(void **state)
     }
 }
 
+static void test_dating_a_recording_moves_all_of_it_alike(void **state)
+{
+    (void)state;
+    struct profile *profile = profile_new();
+    struct holding holding = {table_of(profile, "samples", "cpu"), NEW(struct timeline, 1)};
+    struct timeline *timeline = holding.timeline;
+    struct table_row *row = add_row(holding.table, "a", 1, 1);
+    row->timed = true;
+    row->time = 110;
+    ARRAY_PUSH(timeline->recorded, (struct interval){100, 200});
+    ARRAY_PUSH(timeline->samples, (struct sample){.time = 110});
+    ARRAY_PUSH(timeline->events, (struct scheduler_event){.time = 120});
+    ARRAY_PUSH(timeline->losses, (struct loss){.time = 130});
+    ARRAY_PUSH(timeline->readings, (struct cpu_reading){.time = 140});
+    struct dating dating = {.has_end = true, .interval.end = 5200};
+    struct error error;
+    assert_true(holding_move(&holding, &dating, "a file", &error));
+    assert_true(holding_is_dated(&holding) && timeline->wall_clock);
+    assert_int_equal(timeline->clock_offset, 5000);
+    assert_int_equal(holding_extent(&holding).start, 5100);
+    assert_int_equal(timeline->recorded.items[0].end, 5200);
+    assert_int_equal(row->time, 5110);
+    assert_int_equal(timeline->samples.items[0].time, 5110);
+    assert_int_equal(timeline->events.items[0].time, 5120);
+    assert_int_equal(timeline->losses.items[0].time, 5130);
+    assert_int_equal(timeline->readings.items[0].time, 5140);
+    dating.interval.end = INT64_MAX;
+    assert_false(holding_move(&holding, &dating, "a file", &error));
+    holding_free(&holding);
+    profile_free(profile);
+}
+
 // Each profile has its own dictionary. Gives -1 where there is no growth to tell.
 static int64_t advance(struct baseline *baseline, int64_t of_a, int64_t of_b)
 {
@@ -191,6 +223,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(test_slices_add_up_to_the_whole),
         cmocka_unit_test(test_a_slice_keeps_idle_threads_and_their_order),
+        cmocka_unit_test(test_dating_a_recording_moves_all_of_it_alike),
         cmocka_unit_test(test_growth_counts_once_and_survives_a_restart),
         cmocka_unit_test(test_a_snapshot_names_jfrs_contexts),
     };

@@ -206,41 +206,13 @@ static void servers_that_roll_up_at_once_agree(void **state)
     ARRAY_FREE(stored);
 }
 
-// Each sample has a label of its own, and all have one stack.
-static void write_requests(struct store *store, int64_t start, int64_t count, int64_t value)
-{
-    struct dictionary dictionary;
-    dictionary_init(&dictionary);
-    struct sample_table *table = sample_table_new(&dictionary, SUM_NONE);
-    struct sample_sink sink = sample_table_sink(table);
-    struct sample_source source = {.types = &(struct value_type){"cpu", "count"}, .type_count = 1};
-    struct error error;
-    ASSERT_WORKS(sink.begin(table, &source, &error), error);
-    struct frame frame = {.function = dictionary_add_text(&dictionary, "0")};
-    uint32_t frames[] = {dictionary_add_frame(&dictionary, &frame), 0};
-    frames[1] = frames[0];
-    for (int64_t request = 0; request < count; request++) {
-        struct label label = {dictionary_add_text(&dictionary, "request"), NO_ID, request};
-        sink.add(table, &(struct labelled_sample){dictionary_add_stack(&dictionary, frames, 2),
-                                                  &value, &label, 1, .count = 1});
-    }
-    ASSERT_WORKS(sink.end(table, &source, &error), error);
-    struct upload upload = {specimen_labels(0), .interval = {start, start + SECOND},
-                            .dictionary = &dictionary, .samples = table};
-    struct write_result result;
-    ASSERT_WORKS(store_write(store, &upload, 1, &result, &error), error);
-    labels_free(&upload.labels);
-    sample_table_free(table);
-    dictionary_free(&dictionary);
-}
-
 static void labels_with_many_values_stay_out_of_rollups(void **state)
 {
     (void)state;
     clickhouse_rig_reset();
     struct store *store = clickhouse_rig_open();
     const struct sample_request labelled = {.type = "cpu", .keeps_labels = true};
-    write_requests(store, SPECIMEN_EPOCH, 3000, 7);
+    specimen_write_requests(store, SPECIMEN_EPOCH, 3000, 7);
     clickhouse_rig_keep_up(store);
     assert_int_equal(clickhouse_rig_count(store, "rollups WHERE length(stacks) < 10"), 1);
     assert_int_equal(oracle_read(store, ALL_TIME, &labelled, NULL).count, 3000);
@@ -256,7 +228,7 @@ static void a_sum_past_63_bits_is_refused_and_never_wraps(void **state)
     struct store *store = clickhouse_rig_open();
     const int64_t large = INT64_MAX / 3 * 2;
     for (int64_t second = 0; second < 3; second++) {
-        write_requests(store, SPECIMEN_EPOCH + second * SECOND, 1, large);
+        specimen_write_requests(store, SPECIMEN_EPOCH + second * SECOND, 1, large);
     }
     struct interval first = {SPECIMEN_EPOCH, SPECIMEN_EPOCH + SECOND};
     assert_int_equal(oracle_read(store, first, &CPU, NULL).cpu[0][0], large);

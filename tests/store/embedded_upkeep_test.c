@@ -144,6 +144,55 @@ static void keeps_the_newest_within_a_limit_on_size(void **state)
     ARRAY_FREE(stored);
 }
 
+static void labels_with_many_values_stay_out_of_sums(void **state)
+{
+    (void)state;
+    rig_reset();
+    struct store *store = rig_open();
+    const struct sample_request labelled = {.type = "cpu", .keeps_labels = true};
+    for (int64_t hour = 0; hour < 3; hour++) {
+        specimen_write_requests(store, SPECIMEN_EPOCH + hour * AN_HOUR, hour == 1 ? 3000 : 10, 7);
+    }
+    rig_keep_up(store);
+    struct sums plain = oracle_read(store, ALL_TIME, &CPU, NULL);
+    assert_int_equal(plain.sources, 1);
+    assert_int_equal(plain.cpu[0][0], 3020 * 7);
+    assert_int_equal(oracle_read(store, ALL_TIME, &labelled, NULL).sources, 3);
+    pass_days(store, DEFAULT_TIMELINE_RETENTION_DAYS + 1);
+    struct sums left = oracle_read(store, ALL_TIME, &labelled, "labels with them");
+    assert_int_equal(left.cpu[0][0], 3020 * 7);
+    assert_int_equal(left.count, 3020);
+    rig_check(rig.options.folder);
+    store_close(store);
+}
+
+static void a_sum_past_63_bits_never_wraps(void **state)
+{
+    (void)state;
+    rig_reset();
+    struct store *store = rig_open();
+    for (int64_t second = 0; second < 3; second++) {
+        specimen_write_requests(store, SPECIMEN_EPOCH + second * SECOND, 1, INT64_MAX / 3 * 2);
+    }
+    pass_days(store, DEFAULT_TIMELINE_RETENTION_DAYS + 1);
+    struct store_read read = specimen_read(0, ALL_TIME, NULL);
+    struct profile *profile = profile_new();
+    struct sample_table *table = sample_table_new(&profile->dictionary, SUM_NONE);
+    struct sample_sink sink = sample_table_sink(table);
+    struct error error;
+    ASSERT_WORKS(store_stream_samples(store, &read, &CPU, &profile->dictionary, &sink, &error),
+                 error);
+    assert_int_equal(table->rows.count, 3);
+    total_list totals;
+    assert_false(store_list_totals(store, &read, "cpu", AN_HOUR, &totals, &error));
+    assert_non_null(strstr(error.cause, "63 bits"));
+    ARRAY_FREE(totals);
+    ARRAY_FREE(read.series);
+    sample_table_free(table);
+    profile_free(profile);
+    store_close(store);
+}
+
 int main(void)
 {
     rig_start();
@@ -153,6 +202,8 @@ int main(void)
         cmocka_unit_test(an_upload_makes_its_hour_young_again),
         cmocka_unit_test(an_expired_series_is_missed_and_makes_way),
         cmocka_unit_test(keeps_the_newest_within_a_limit_on_size),
+        cmocka_unit_test(labels_with_many_values_stay_out_of_sums),
+        cmocka_unit_test(a_sum_past_63_bits_never_wraps),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -195,3 +195,30 @@ void specimens_write(struct store *store, const specimen_list *specimens)
         ASSERT_WORKS(specimen_write(store, specimen, &result, &error), error);
     }
 }
+
+void specimen_write_requests(struct store *store, int64_t start, int64_t count, int64_t value)
+{
+    struct dictionary dictionary;
+    dictionary_init(&dictionary);
+    struct sample_table *table = sample_table_new(&dictionary, SUM_NONE);
+    struct sample_sink sink = sample_table_sink(table);
+    struct sample_source source = {.types = &(struct value_type){"cpu", "count"}, .type_count = 1};
+    struct error error;
+    ASSERT_WORKS(sink.begin(table, &source, &error), error);
+    struct frame frame = {.function = dictionary_add_text(&dictionary, "0")};
+    uint32_t frames[] = {dictionary_add_frame(&dictionary, &frame), 0};
+    frames[1] = frames[0];
+    for (int64_t request = 0; request < count; request++) {
+        struct label label = {dictionary_add_text(&dictionary, "request"), NO_ID, request};
+        sink.add(table, &(struct labelled_sample){dictionary_add_stack(&dictionary, frames, 2),
+                                                  &value, &label, 1, .count = 1});
+    }
+    ASSERT_WORKS(sink.end(table, &source, &error), error);
+    struct upload upload = {specimen_labels(0), .interval = {start, start + SECOND},
+                            .dictionary = &dictionary, .samples = table};
+    struct write_result result;
+    ASSERT_WORKS(store_write(store, &upload, 1, &result, &error), error);
+    labels_free(&upload.labels);
+    sample_table_free(table);
+    dictionary_free(&dictionary);
+}

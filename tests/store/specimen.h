@@ -70,6 +70,9 @@ bool specimen_write(struct store *store, const struct specimen *specimen,
 // One at a time. It asserts that each works.
 void specimens_write(struct store *store, const specimen_list *specimens);
 
+// One upload to series 0. Each sample has a label of its own, and all have stack 0.
+void specimen_write_requests(struct store *store, int64_t start, int64_t count, int64_t value);
+
 // A read of one series, or of all for -1. Free its list of series.
 struct store_read specimen_read(int series, struct interval range, note_list *warnings);
 
