@@ -50,12 +50,16 @@ class FaultCase(Case):
                     trials[name](fault, Path(folder))
                 except Exception as failure:
                     return f"{name}: {str(failure)[:400]!r}\n    in {fault.origin()}"
+                struck.append(fault.has_struck())
             return None
 
+        struck: list[bool] = []
         with ThreadPoolExecutor(at_once) as pool:
             failures = [failure for failure in pool.map(attempt, trials) if failure]
         if failures:
             self.fail(f"{len(failures)} of {len(trials)} failed:\n" + "\n".join(failures))
+        # With threads, a run may count fewer allocations than the first did.
+        self.assertGreater(sum(struck), len(trials) / 2, "few allocations were made to fail")
 
     def assert_gave_up(self, status: int, said: str) -> None:
         self.assertEqual(status, 1, said)
