@@ -1,71 +1,82 @@
-# shellcheck shell=bash
+# shellcheck shell=bash disable=SC2034
 # Sourced by the other scripts: installs the Debian packages that they need.
 
+# COMMAND=PACKAGE stands for a program that may have come from anywhere.
+packages_for_build=(gcc g++ libc6-dev cmake ninja-build pkgconf libdw-dev libelf-dev
+    libmicrohttpd-dev libcurl4-openssl-dev libexpat1-dev libclang-dev libhwloc-dev libjansson-dev
+    libsimdjson-dev zlib1g-dev libzstd-dev libxxhash-dev libpcre2-dev libsqlite3-dev)
+packages_for_node=(node=nodejs npm=npm)
+[[ -d web/dist ]] || packages_for_build+=("${packages_for_node[@]}")
+packages_for_unit=(libcmocka-dev python3 linux-perf)
+packages_for_web=("${packages_for_node[@]}" chromium=chromium)
+packages_for_e2e=("${packages_for_unit[@]}" "${packages_for_web[@]}" curl openssl valgrind hwloc-nox
+    zsh fish mandoc dwz go=golang-go javac=default-jdk-headless)
+packages_for_lint=("${packages_for_node[@]}" libcmocka-dev clang-format clang-tidy shellcheck flake8
+    mypy go=golang-go javac=default-jdk-headless)
+
+# packages_missing PACKAGE...: prints those that aren't installed, each once.
+packages_missing() {
+    local package
+    for package in "$@"; do
+        if [[ $package == *=* ]]; then
+            command -v "${package%=*}" >/dev/null || echo "${package#*=}"
+        elif [[ $(dpkg-query -W -f '${db:Status-Status}' "$package" 2>/dev/null) != installed* ]]; then
+            echo "$package"
+        fi
+    done | sort -u
+}
+
 # packages_install PACKAGE...: installs those that are missing. With none missing it needs no root.
+# Give it all that a script needs at once, so that a user without sudo has to ask for help only once.
 packages_install() {
-    if ! command -v dpkg-query >/dev/null; then
-        echo "This isn't Debian, so nothing is installed. Needed here: the equivalents of $*" >&2
+    local missing
+    mapfile -t missing < <(packages_missing "$@")
+    if ((${#missing[@]} == 0)); then
         return 0
     fi
-
-    local package missing=()
-    for package in "$@"; do
-        if [[ $(dpkg-query -W -f '${db:Status-Status}' "$package" 2>/dev/null) != installed* ]]; then
-            missing+=("$package")
-        fi
-    done
-    if ((${#missing[@]} == 0)); then
+    if ! command -v dpkg-query >/dev/null; then
+        echo "This isn't Debian, so nothing is installed. Needed here: the equivalents of ${missing[*]}" >&2
         return 0
     fi
 
     local apt=(env DEBIAN_FRONTEND=noninteractive apt-get -qq -o DPkg::Lock::Timeout=120)
+    local install=(install -y --no-install-recommends "${missing[@]}")
+    local cause="packages are missing, and only root can install them"
     if ((EUID != 0)); then
         apt=(sudo "${apt[@]}")
     fi
-    echo "Installing ${missing[*]}" >&2
-    if command -v "${apt[0]}" >/dev/null; then
+    if ((EUID == 0)) || { command -v sudo >/dev/null && sudo true; }; then
+        echo "Installing ${missing[*]}" >&2
         # One unreachable source fails the update, though the others may have all that is needed.
         "${apt[@]}" update >&2 || true
-        if "${apt[@]}" install -y --no-install-recommends "${missing[@]}" >/dev/null; then
+        if "${apt[@]}" "${install[@]}" >/dev/null; then
             return 0
         fi
+        cause="apt-get couldn't install the missing packages"
     fi
-    echo "error: can't install the missing packages. Run this as root, then try again:" >&2
-    echo "       apt-get update && apt-get install ${missing[*]}" >&2
+    echo "error: $cause. Run this as root, then try again:" >&2
+    echo "       apt-get update && apt-get ${install[*]}" >&2
     return 1
 }
 
 packages_install_for_build() {
-    packages_install gcc libc6-dev cmake ninja-build pkgconf libdw-dev libelf-dev \
-        libmicrohttpd-dev libcurl4-openssl-dev libexpat1-dev libclang-dev libhwloc-dev \
-        g++ libjansson-dev libsimdjson-dev zlib1g-dev libzstd-dev libxxhash-dev libpcre2-dev libsqlite3-dev
-    if [[ ! -d web/dist ]]; then
-        packages_install_for_web
-    fi
-}
-
-packages_install_for_web() {
-    packages_install_command node nodejs
-    packages_install_command npm npm
+    packages_install "${packages_for_build[@]}"
 }
 
 packages_install_for_browser() {
-    packages_install_command chromium chromium
+    packages_install "${packages_for_web[@]}"
     packages_install_node tests/web build/web-tests
 }
 
 packages_install_for_unit_tests() {
-    packages_install libcmocka-dev python3 linux-perf
+    packages_install "${packages_for_unit[@]}"
     packages_unpack_engines build
 }
 
 # The real producers and consumers that the end-to-end tests check against.
 packages_install_for_e2e_tests() {
+    packages_install "${packages_for_e2e[@]}"
     packages_install_node tests/e2e build/node
-    packages_install linux-perf curl openssl valgrind hwloc-nox zsh fish mandoc dwz
-    packages_install_command chromium chromium
-    packages_install_command go golang-go
-    packages_install_command javac default-jdk-headless
     PATH=$PATH:/usr/sbin:$PWD/build/nginx/usr/sbin:$PWD/build/dotnet/lib/dotnet
     # Installing nginx would start it.
     command -v nginx >/dev/null || packages_unpack build/nginx nginx
@@ -75,19 +86,13 @@ packages_install_for_e2e_tests() {
 
 # packages_install_node SOURCE FOLDER: installs in FOLDER the npm packages that SOURCE has locked.
 packages_install_node() {
-    packages_install_command node nodejs
+    packages_install "${packages_for_node[@]}"
     if ! cmp -s "$1/package-lock.json" "$2/node_modules/installed.json"; then
-        packages_install_command npm npm
         mkdir -p "$2"
         [[ $1 == "$2" ]] || cp "$1/package.json" "$1/package-lock.json" "$2"
         (cd "$2" && npm ci --ignore-scripts --no-audit --no-fund --loglevel error >/dev/null)
         cp "$1/package-lock.json" "$2/node_modules/installed.json"
     fi
-}
-
-# packages_install_command COMMAND PACKAGE: for a program that may have come from anywhere.
-packages_install_command() {
-    command -v "$1" >/dev/null || packages_install "$2"
 }
 
 # packages_fetch_from_conda FOLDER PACKAGE: for what Debian lacks. Without micromamba it does
