@@ -215,7 +215,7 @@ TRIALS: dict[str, Union[Command, Request, Elsewhere]] = {
     "Bits in a sum": top(lambda bits: f"a {2**(bits - 2)}\nb {2**(bits - 2)}\n", "add up"),
     "Growth of gzip": top(lambda _: gzip.compress((b"a" * 9999 + b" 1\n") * 1000) * 8, "unpacks"),
     "Growth of zstd": top(lambda _: zstd_run(1 << 20, 1000), "unpacks"),
-    "Window of zstd": top(lambda size: zstd_run(size, 1), "zstd"),
+    "Window of zstd": top(lambda size: zstd_run(size, 1), "window"),
 
     "JSON document": info(lambda size: File(padded(SPANS_JSON, size)), "larger"),
     "Values in a JSON document":
@@ -300,7 +300,7 @@ TRIALS: dict[str, Union[Command, Request, Elsewhere]] = {
         Elsewhere("forecast/limits_test.c", "a_long_run_without_spans_is_not_filled_with_millions"),
     "CPU seconds in a replay, for each record":
         Elsewhere("forecast/limits_test.c", "two_events_do_not_buy_hours_of_replay"),
-    "Requests that more traffic adds, once it is over double": Command(lambda count: (
+    "Requests that more traffic adds, once it is over fivefold": Command(lambda count: (
         "forecast", File(perf_bursts(1000 + index / 4 for index in range((count + 79) // 80))),
         "--traffic", 81, "--cores", 1), "requests", is_large=True),
     "Endpoints of a forecast":
