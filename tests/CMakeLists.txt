@@ -24,6 +24,10 @@ function(corecast_tests layer)
     endforeach()
 endfunction()
 
+# These read the checkout's files. __FILE__ won't do: ccache and package builds rewrite it.
+set_source_files_properties(formats/corecast_round_trip_test.c range/forecast_test.c
+    PROPERTIES COMPILE_DEFINITIONS CHECKOUT="${PROJECT_SOURCE_DIR}")
+
 corecast_tests(base)
 corecast_tests(profile)
 corecast_tests(symbols)

@@ -208,7 +208,9 @@ class Node(HttpEngine):
         super().__init__()
         self.tcp_port = self.reserve_port()
         self.command = [program, f"--config-file={self.folder}/config.xml"]
-        self.env["LD_LIBRARY_PATH"] = ":".join(map(str, program.parents[1].glob("lib/*-linux-*")))
+        # Unpacked, /lib and /usr/lib are two folders.
+        self.env["LD_LIBRARY_PATH"] = ":".join(
+            str(folder) for root in program.parents[1:3] for folder in root.glob("lib/*-linux-*"))
         secret = base64.b64encode(f"{user}:{password}".encode()).decode()
         self.headers = {"Authorization": f"Basic {secret}"}
         self.config: dict[str, Any] = {

@@ -27,13 +27,6 @@ static off_t size_of(const char *path)
     return status.st_size;
 }
 
-// A path from the folder of this file. Release it with free().
-static char *path_from_here(const char *relative)
-{
-    return memory_format("%.*s/%s", (int)text_find_last(text_of(__FILE__), "/"), __FILE__,
-                         relative);
-}
-
 static void pieces_make_one_whole_before_and_after_merging(void **state)
 {
     const struct folder *folder = *state;
@@ -86,8 +79,8 @@ static void warnings_and_gaps_survive(void **state)
 static void the_example_survives_and_gives_its_spans_alone(void **state)
 {
     const struct folder *folder = *state;
-    char *perf = path_from_here("../../examples/recording/perf.txt.gz");
-    char *spans = path_from_here("../../examples/recording/spans.jsonl.gz");
+    const char *perf = CHECKOUT "/examples/recording/perf.txt.gz";
+    const char *spans = CHECKOUT "/examples/recording/spans.jsonl.gz";
     struct error error;
     struct profile *example = recording_read(perf);
     struct profile *only_spans = profile_new();
@@ -104,8 +97,6 @@ static void the_example_survives_and_gives_its_spans_alone(void **state)
     profile_free(expected);
     profile_free(only_spans);
     profile_free(example);
-    free(spans);
-    free(perf);
 }
 
 // It takes several segments, and packs so well that they are padded.
@@ -147,8 +138,8 @@ static void a_segment_has_only_the_names_that_it_uses(void **state)
 static void a_file_of_version_1_still_reads(void **state)
 {
     (void)state;
-    char *file = path_from_here("data/version1.corecast");
-    char *description = path_from_here("data/version1.txt");
+    const char *file = CHECKOUT "/tests/formats/data/version1.corecast";
+    const char *description = CHECKOUT "/tests/formats/data/version1.txt";
     byte_list expected = file_bytes(description);
     bytes_append(&expected, "", 1);
     struct profile *found = recording_read(file);
@@ -158,8 +149,6 @@ static void a_file_of_version_1_still_reads(void **state)
     free(described);
     profile_free(found);
     ARRAY_FREE(expected);
-    free(description);
-    free(file);
 }
 
 int main(void)

@@ -37,15 +37,12 @@ static double example_cores;
 static int read_example(void **state)
 {
     (void)state;
-    int folder = (int)(strrchr(__FILE__, '/') - __FILE__);
-    char *perf = memory_format("%.*s/../../examples/recording/perf.txt.gz", folder, __FILE__);
-    char *spans = memory_format("%.*s/../../examples/recording/spans.jsonl.gz", folder, __FILE__);
+    const char *perf = CHECKOUT "/examples/recording/perf.txt.gz";
+    const char *spans = CHECKOUT "/examples/recording/spans.jsonl.gz";
     struct error error;
     example = profile_new();
     bool good = formats_read_file(example, perf, NULL, &error) &&
                 formats_read_spans(example, spans, NULL, &error);
-    free(perf);
-    free(spans);
     ARRAY_EACH (timeline, example->timelines) {
         struct interval recorded = timeline->recorded.items[0];
         ARRAY_EACH (sample, timeline->samples) {
