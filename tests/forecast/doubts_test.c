@@ -125,6 +125,38 @@ static void a_forgotten_or_wrong_quota_gets_no_advice(void **state)
     assert_no_advice(scene, "would have stopped");
 }
 
+// Each request takes 4 ms of CPU time, and is preempted in the middle for `delay`.
+static void serve_beside_a_neighbour(struct scene *scene, double delay)
+{
+    uint32_t thread = scene_thread(scene, SCENE_PID, "server");
+    double start = 0;
+    for (int request = 0; request < 200; request++) {
+        start += 50 + scene_exponential(scene, 50);
+        scene_event(scene, start, EVENT_SWITCH_IN, thread, NO_ID);
+        scene_event(scene, start + 2, EVENT_PREEMPT, thread, NO_ID);
+        scene_run(scene, thread, start + 2 + delay, start + 4 + delay, NO_ID);
+        scene_request(scene, "GET /a", start, start, start + 4 + delay, SCENE_PID);
+    }
+    scene_cut(scene, 0, start + 100);
+}
+
+static void a_crowded_host_is_named_and_gets_no_advice(void **state)
+{
+    struct scene *scene = *state;
+    serve_beside_a_neighbour(scene, 40);
+    assert_no_advice(scene, "it waited 10.0 s for a CPU");
+    assert_false(scene_warns(scene, "fits poorly"));
+}
+
+static void a_busy_host_is_named_as_the_cause_of_a_poor_fit(void **state)
+{
+    struct scene *scene = *state;
+    serve_beside_a_neighbour(scene, 4);
+    assert_true(scene_forecast(scene)->advice.given);
+    assert_true(scene_warns(scene, "fits poorly"));
+    assert_true(scene_warns(scene, "it waited 1.0 s for a CPU"));
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -136,6 +168,8 @@ int main(void)
         SCENE_TEST(many_lost_records_get_no_advice),
         SCENE_TEST(threads_too_brief_to_sample_get_no_advice),
         SCENE_TEST(a_forgotten_or_wrong_quota_gets_no_advice),
+        SCENE_TEST(a_crowded_host_is_named_and_gets_no_advice),
+        SCENE_TEST(a_busy_host_is_named_as_the_cause_of_a_poor_fit),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -1,5 +1,7 @@
 #include "forecast/advice/cautions.h"
 
+#include "forecast/advice/misfit.h"
+
 #define SHORT_SECONDS 60
 #define NOTABLE_STRANGERS 0.2 // of the CPU time
 #define PARTS 10              // of a recording, in which start-up is looked for
@@ -162,11 +164,13 @@ void cautions_raise(struct forecast *forecast, const struct instance_set *instan
                   "queue. The forecast can be far too hopeful, above all for an event loop. Verify "
                   "it before you cut.");
     }
-    if (forecast->fit.poor) {
+    if (forecast->fit.poor && !forecast->advice.is_doubted) {
+        char *explanation = misfit_explain(instances);
         notes_add(&forecast->warnings,
                   "The replay fits poorly: at the recorded size it is %.0f%% off. Intervals widen "
-                  "with the change. Try the new size on one replica first.",
-                  100 * forecast->fit.error);
+                  "with the change. %s",
+                  100 * forecast->fit.error, explanation);
+        free(explanation);
     }
     double demand =
         forecast->recorded.mean_cores * instances_traffic(instances, &forecast->options);

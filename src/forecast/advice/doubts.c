@@ -1,5 +1,7 @@
 #include "forecast/advice/doubts.h"
 
+#include "forecast/advice/misfit.h"
+
 #define FEWEST_REQUESTS 20
 #define MOST_LOST 0.05     // of the records
 #define MOST_UNSAMPLED 0.5 // of the CPU time
@@ -138,10 +140,13 @@ char *doubts_find(const struct forecast *forecast, const struct instance_set *in
                              requests);
     }
     if (forecast->fit.error > WORST_FIT) {
-        return memory_format(
-            "The replay is %.0f%% off at the recorded size, so it doesn't capture how this service "
-            "works. Record with scheduler events and callers' spans, on a host with CPUs to spare.",
-            100 * forecast->fit.error);
+        char *explanation = misfit_explain(instances);
+        char *doubt =
+            memory_format("The replay is %.0f%% off at the recorded size, too far to size "
+                          "by. %s",
+                          100 * forecast->fit.error, explanation);
+        free(explanation);
+        return doubt;
     }
     return NULL;
 }
