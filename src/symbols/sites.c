@@ -205,12 +205,28 @@ static void find_in_jit(struct sites *sites, struct process *process, const stru
     remember(sites, key, site, modules[jit->runtime], &places);
 }
 
+// V8's builtins are part of Node's binary. Where that is stripped, the JIT map still names them.
+static void name_builtin(struct sites *sites, struct process *process, const struct region *region,
+                         uint64_t address, struct site *site)
+{
+    struct site listed;
+    find_in_jit(sites, process, region, address, &listed);
+    if (listed.fault == FAULT_NONE) {
+        site->first_frame = listed.first_frame;
+        site->frame_count = listed.frame_count;
+        site->fault = FAULT_NONE;
+    }
+}
+
 bool sites_find(struct sites *sites, struct process *process, uint64_t address, bool wants_rule,
                 struct site *site)
 {
     const struct region *region = process_find(process, address);
     if (region != NULL && region->binary != NULL) {
         find_in_binary(sites, process->pid, region, address, wants_rule, site);
+        if (site->fault == FAULT_STRIPPED && process->runtime == RUNTIME_NODE) {
+            name_builtin(sites, process, region, address, site);
+        }
     } else if (region != NULL) {
         find_in_jit(sites, process, region, address, site);
     }

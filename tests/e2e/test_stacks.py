@@ -137,6 +137,15 @@ class NativeTest(StacksCase):
         self.assertNotIn("scramble", shares.total)
         self.assertIn("the DWARF is damaged or incomplete", shares.warnings)
 
+    def test_the_link_that_dwz_leaves_in_a_stripped_binary_is_no_damage(self) -> None:
+        program = self.sorter("-g")
+        shutil.copy(program, self.folder / "twin")
+        self.tool("dwz", "--multifile", "common.debug", "sorter", "twin")
+        self.tool("strip", "--strip-debug", "--keep-section=.gnu_debugaltlink", program)
+        shares = self.record("--", program, "sort", "0.2")
+        self.assertGreater(shares.total["compare"], 0.2)
+        self.assertNotIn("DWARF", shares.warnings)
+
     def test_a_binary_that_was_replaced_keeps_its_names(self) -> None:
         program = self.sorter()
         pid = self.start(program, "sort", "30")
@@ -189,6 +198,11 @@ class RuntimeTest(StacksCase):
         self.assertGreater(shares.total["serve"], 0.4)
         self.assertGreaterEqual(shares.total["node::Start"], shares.total["serve"])
         self.assertAlmostEqual(shares.split("heavy", "light"), 0.75, delta=0.07)
+
+    def test_nodes_builtins_have_names_though_debian_strips_it(self) -> None:
+        shares = self.record_runtime("node", "--perf-basic-prof", PROGRAMS / "split.js", "0.3")
+        # From the map, or else from the binary's symbols.
+        self.assertGreater(shares.under("Builtin:JSEntry", "Builtins_JSEntry"), 0.4)
 
     def test_node_without_a_map_is_explained(self) -> None:
         shares = self.record_runtime("node", PROGRAMS / "split.js", "0.3")

@@ -69,13 +69,17 @@ static uint64_t unpacked_size(const struct elf_file *file, const GElf_Shdr *head
 uint64_t lines_measure(const struct elf_file *file)
 {
     uint64_t total = 0;
+    bool has_dwarf = false;
     GElf_Shdr header;
     for (Elf_Scn *section = NULL; (section = elf_nextscn(file->elf, section)) != NULL;) {
-        if (is_loaded_by_libdw(elf_file_name_section(file, section, &header))) {
+        const char *name = elf_file_name_section(file, section, &header);
+        if (is_loaded_by_libdw(name)) {
             total += unpacked_size(file, &header);
+            // Stripping leaves dwz's link behind, as in many of Debian's libraries.
+            has_dwarf |= strstr(name, "debugaltlink") == NULL;
         }
     }
-    return total;
+    return has_dwarf ? total : 0;
 }
 
 // NULL if it is damaged. Older versions of libdw would read past a last string that has no end.
