@@ -1,6 +1,6 @@
 // A view of bytes that someone else owns, with no NUL at its end, and the steps of scanning one.
 // Each `text_take` function moves past what it takes, and leaves the text alone when it fails.
-// They are inline because readers call them several times a line.
+// All zeroes is an empty text too. They are inline because readers call them several times a line.
 #pragma once
 
 #include <stdbool.h>
@@ -26,19 +26,19 @@ static inline struct text text_first(struct text text, size_t count)
 
 static inline struct text text_after(struct text text, size_t count)
 {
-    return (struct text){text.start + count, text.size - count};
+    return count == 0 ? text : (struct text){text.start + count, text.size - count};
 }
 
 static inline bool text_starts_with(struct text text, const char *prefix)
 {
     size_t size = strlen(prefix);
-    return text.size >= size && memcmp(text.start, prefix, size) == 0;
+    return size == 0 || (text.size >= size && memcmp(text.start, prefix, size) == 0);
 }
 
 static inline bool text_ends_with(struct text text, const char *suffix)
 {
     size_t size = strlen(suffix);
-    return text.size >= size && memcmp(text.start + text.size - size, suffix, size) == 0;
+    return text.size >= size && text_starts_with(text_after(text, text.size - size), suffix);
 }
 
 static inline bool text_equals(struct text text, const char *string)
@@ -55,6 +55,9 @@ static inline bool text_same(struct text one, struct text other)
 // The offset of the first `needle`, or the text's size when there is none.
 static inline size_t text_find(struct text text, const char *needle)
 {
+    if (text.size == 0) {
+        return 0;
+    }
     const char *found = needle[1] == '\0' ? memchr(text.start, needle[0], text.size)
                                           : memmem(text.start, text.size, needle, strlen(needle));
     return found == NULL ? text.size : (size_t)(found - text.start);

@@ -31,6 +31,18 @@ bool unicode_is_valid(struct text text)
     return text.size == 0;
 }
 
+char *unicode_repair(struct text text)
+{
+    byte_list valid = {0};
+    while (text.size > 0) {
+        size_t length = unicode_character_length(text);
+        bytes_append_text(&valid, length > 0 ? text_first(text, length) : text_of("\ufffd"));
+        text = text_after(text, MAXIMUM(length, 1));
+    }
+    ARRAY_PUSH(valid, '\0');
+    return valid.items;
+}
+
 void unicode_append(byte_list *bytes, uint32_t character)
 {
     static const uint8_t leads[] = {0x00, 0xc0, 0xe0, 0xf0};

@@ -8,5 +8,8 @@ size_t unicode_character_length(struct text text);
 
 bool unicode_is_valid(struct text text);
 
+// A copy with U+FFFD for each byte that is NUL or malformed. Release it with free().
+char *unicode_repair(struct text text);
+
 // Takes a code point of up to 21 bits. A surrogate is written as any other, which isn't valid.
 void unicode_append(byte_list *bytes, uint32_t character);

@@ -33,16 +33,8 @@ uint32_t dictionary_add_string(struct dictionary *dictionary, const char *bytes,
     if (plain == size) {
         return intern_add(&dictionary->strings, bytes, size);
     }
-    const uint8_t replacement[] = {0xef, 0xbf, 0xbd};
-    char *valid = NEW(char, size * sizeof replacement);
-    char *end = valid;
-    for (size_t offset = 0; offset < size;) {
-        size_t length = unicode_character_length((struct text){bytes + offset, size - offset});
-        end = length > 0 ? mempcpy(end, bytes + offset, length)
-                         : mempcpy(end, replacement, sizeof replacement);
-        offset += MAXIMUM(length, 1);
-    }
-    id = intern_add(&dictionary->strings, valid, end - valid);
+    char *valid = unicode_repair((struct text){bytes, size});
+    id = intern_add(&dictionary->strings, valid, strlen(valid));
     free(valid);
     return id;
 }

@@ -2,8 +2,8 @@
 
 #include <math.h>
 
+#include "base/unicode.h"
 #include "base/units.h"
-#include "report/text/escape.h"
 
 #define SCHEMA 1
 #define SIZE_LIMIT_MIB 128
@@ -25,7 +25,7 @@ json_t *document_text(const char *text)
     if (text == NULL) {
         return json_null();
     }
-    char *valid = escape_invalid(text);
+    char *valid = unicode_repair(text_of(text));
     json_t *string = json_string(valid);
     free(valid);
     return string;

@@ -28,7 +28,6 @@ static void bytes_that_are_not_utf8_never_pass(void **state)
     assert_made(escape_controls("\xc0\x9b"), "\\xc0\\x9b");          // an overlong ESC
     assert_made(escape_controls("\xed\xa0\x80"), "\\xed\\xa0\\x80"); // a surrogate
     assert_made(escape_controls("\xe2\x80"), "\\xe2\\x80");          // cut off
-    assert_made(escape_invalid("\xff\n"), "\xef\xbf\xbd\n");
 }
 
 static void long_names_keep_both_ends(void **state)

@@ -11,22 +11,16 @@
 // A value that a process chose must not get its whole piece refused.
 static void label_put(label_set *labels, const char *name, struct text value)
 {
-    char clean[LONGEST_VALUE];
-    size_t size = 0;
-    while (value.size > 0) {
-        size_t length = unicode_character_length(value);
-        struct text character = length > 0 ? text_first(value, length) : text_of("\xef\xbf\xbd");
-        if (size + character.size > sizeof clean) {
-            break;
-        }
-        memcpy(clean + size, character.start, character.size);
-        size += character.size;
-        value = text_after(value, MAXIMUM(length, 1));
+    char *valid = unicode_repair(value);
+    struct text kept = {valid, strnlen(valid, LONGEST_VALUE)};
+    while (!unicode_is_valid(kept)) { // the cut fell inside a character
+        kept.size--;
     }
     struct error unused;
-    if (size > 0) {
-        labels_put(labels, text_of(name), (struct text){clean, size}, &unused);
+    if (kept.size > 0) {
+        labels_put(labels, text_of(name), kept, &unused);
     }
+    free(valid);
 }
 
 static void label_put_known(label_set *labels, const char *name, const char *value)

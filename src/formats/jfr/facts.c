@@ -76,7 +76,7 @@ static void read_setting(struct jfr_facts *facts, struct jfr_names *names,
     enum jfr_kind owner = type != NULL ? type->kind : JFR_OTHER;
     size_t name_size = jfr_text(chunk, event, ROLE_NAME, &names->text).size;
     jfr_add_text(chunk, event, ROLE_VALUE, &names->text);
-    struct text both = {names->text.items, names->text.count};
+    struct text both = bytes_text(names->text);
     struct text name = text_first(both, name_size);
     struct text value = text_after(both, name_size);
     if (owner == JFR_EXECUTION_SAMPLE && text_equals(name, "period")) {

@@ -28,21 +28,6 @@ static bool character_is_control(uint32_t character)
     return false;
 }
 
-char *escape_invalid(const char *text)
-{
-    char *escaped = NEW(char, (strlen(text) + 1) * MOST_GROWTH);
-    char *end = escaped;
-    while (*text != '\0') {
-        const char *start = text;
-        if (utf8_next(&text) == UTF8_INVALID) {
-            end = stpcpy(end, "\xef\xbf\xbd");
-        } else {
-            end = mempcpy(end, start, text - start);
-        }
-    }
-    return escaped;
-}
-
 char *escape_controls(const char *text)
 {
     char *escaped = NEW(char, (strlen(text) + 1) * MOST_GROWTH);

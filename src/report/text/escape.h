@@ -3,9 +3,6 @@
 
 #include <stdio.h>
 
-// The text with every byte that isn't UTF-8 replaced by U+FFFD. Release it with free().
-char *escape_invalid(const char *text);
-
 // The text with control characters, direction overrides and bytes that aren't UTF-8 spelled out,
 // as in "\x1b" and "\u202e". Release it with free().
 char *escape_controls(const char *text);

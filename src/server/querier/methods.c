@@ -2,8 +2,8 @@
 // profile.proto. Only those that are read or written here are listed.
 #include "server/querier/methods.h"
 
+#include "base/unicode.h"
 #include "range/excerpt/snapshots.h"
-#include "report/text/escape.h"
 
 // clang-format off
 #define ONE(number, name, kind) {number, name, kind, false, NULL, NULL}
@@ -124,7 +124,7 @@ char *querier_join_warnings(const struct querier_call *call)
         }
     }
     char *joined = memory_stream_close(&stream);
-    char *valid = joined[0] != '\0' ? escape_invalid(joined) : NULL;
+    char *valid = joined[0] != '\0' ? unicode_repair(text_of(joined)) : NULL;
     free(joined);
     return valid;
 }

@@ -9,15 +9,7 @@
 
 json_t *wire_text(const char *text)
 {
-    struct memory_stream stream;
-    FILE *out = memory_stream_open(&stream);
-    for (struct text rest = text_of(text); rest.size > 0;) {
-        size_t length = unicode_character_length(rest);
-        struct text character = length > 0 ? text_first(rest, length) : text_of("\ufffd");
-        fwrite(character.start, 1, character.size, out);
-        rest = text_after(rest, MAXIMUM(length, 1));
-    }
-    char *valid = memory_stream_close(&stream);
+    char *valid = unicode_repair(text_of(text));
     json_t *string = json_string(valid);
     free(valid);
     return string;

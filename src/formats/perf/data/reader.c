@@ -60,7 +60,7 @@ static bool take_record(struct data_reader *reader, const struct data_record *re
 
 static bool take_unpacked(struct data_reader *reader, uint64_t offset)
 {
-    struct text rest = {reader->unpacked.items, reader->unpacked.count};
+    struct text rest = bytes_text(reader->unpacked);
     while (rest.size >= RECORD_HEADER_SIZE) {
         struct data_record record = {.offset = offset};
         size_t size = wire_read_header(rest, &record);
