@@ -87,7 +87,7 @@ class Runs(Case):
             self.addCleanup(process.kill)
             os.sched_setaffinity(process.pid, {cpu})
         text = self.succeed(*ONCE, "--", self.programs / "planted", "none", "{cores}", "100")
-        self.assertRegex(text, r"(?s)% noise .*hog\\x1b.*Estimated, not run")
+        self.assertRegex(text, r"(?s)the machine was busy.*% noise .*hog\\x1b.*Estimated, not run")
         self.assertNotRegex(text, CONTROLS)
 
     def test_a_user_is_told_what_cannot_be_named(self) -> None:

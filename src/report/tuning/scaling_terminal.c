@@ -14,14 +14,24 @@ static const char *const titles[CAUSE_COUNT] = {"imbalance", "noise", "kernel", 
 
 static void headline_write(struct screen *screen, const struct scaling *scaling)
 {
+    const struct ledger *first = scaling->runs.items[0].ledger;
     const struct scaling_run *last = &ARRAY_LAST(scaling->runs);
-    bool is_good = last->shortfall < SMALL_SHORTFALL;
-    screen_say(screen, INK_BOLD, 0,
-               "On %d cores it runs %.2f times as fast as on %d, of an expected "
-               "%.2f. %s%s.",
-               last->ledger->cores, last->speedup, scaling->runs.items[0].ledger->cores,
-               last->expected_speedup, is_good ? "It scales well" : "Largest loss: ",
-               is_good ? "" : titles[last->losses[0].cause]);
+    struct short_text verdict =
+        last->shortfall < SMALL_SHORTFALL
+            ? figure_format("It scales well")
+            : figure_format("Largest loss: %s", titles[last->losses[0].cause]);
+    if (scaling->reference_seconds < (1 - SMALL_SHORTFALL) * first->seconds) {
+        screen_say(screen, INK_BOLD, 0,
+                   "On %d cores it ran %.2f times as fast as on %d, but the machine was busy. "
+                   "Against a quiet run that is an estimated %.2f, of an expected %.2f. %s.",
+                   last->ledger->cores, first->seconds / last->ledger->seconds, first->cores,
+                   last->speedup, last->expected_speedup, verdict.text);
+    } else {
+        screen_say(screen, INK_BOLD, 0,
+                   "On %d cores it runs %.2f times as fast as on %d, of an expected %.2f. %s.",
+                   last->ledger->cores, last->speedup, first->cores, last->expected_speedup,
+                   verdict.text);
+    }
 }
 
 static void runs_write(struct screen *screen, const struct scaling *scaling)
