@@ -42,6 +42,11 @@ class Upload(UploadCase):
     def test_a_recording_keeps_its_timeline_and_its_callers_spans(self) -> None:
         self.assertEqual(self.check_example()["stored"], 2)
 
+    def test_info_knows_that_a_stored_series_has_scheduler_events(self) -> None:
+        sent = self.upload(RECORDING)
+        self.assertRegex(self.succeed("info", "--server", self.server.url, "--from", sent["from"],
+                                      "--to", sent["to"]), "Forecast +yes, with scheduler events")
+
     def test_a_file_of_spans_goes_with_a_stored_recording(self) -> None:
         sent = self.upload(RECORDING)
         flags = ("--spans", SPANS, "--cores", "1")

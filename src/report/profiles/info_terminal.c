@@ -1,5 +1,7 @@
 #include "report/profiles/info.h"
 
+#include <string.h>
+
 #include "query/listing.h"
 #include "report/text/figures.h"
 #include "report/text/screen.h"
@@ -180,10 +182,23 @@ static void write_types(struct screen *screen, const struct source_summary *summ
     write_table(screen, table);
 }
 
-static void write_summary(struct screen *screen, const struct source_summary *summary,
-                          const struct dictionary *dictionary)
+// A server's series has both a summary and a timeline, under one name.
+static const char *describe_basis(const struct info *info, const char *source)
 {
-    screen_paragraph(screen, INK_BOLD, 0, MOST_ROWS, dictionary_string(dictionary, summary->name));
+    ARRAY_EACH (instance, info->instances) {
+        if (instance->events[EVENT_SWITCH_IN] > 0 && strcmp(instance->source, source) == 0) {
+            return "with scheduler events";
+        }
+    }
+    return "from samples alone";
+}
+
+static void write_summary(struct screen *screen, const struct info *info,
+                          const struct source_summary *summary)
+{
+    const struct dictionary *dictionary = &info->profile->dictionary;
+    const char *name = dictionary_string(dictionary, summary->name);
+    screen_paragraph(screen, INK_BOLD, 0, MOST_ROWS, name);
     write_fact(screen, "Format", "%s", summary->format);
     write_fact(screen, "Start", "%s",
                summary->wall_clock ? units_format_time(summary->watched.start).text : "unknown");
@@ -197,8 +212,8 @@ static void write_summary(struct screen *screen, const struct source_summary *su
     }
     write_fact(screen, "Labels", "%s", summary->labels.count > 0 ? labels.text : "none");
     const char *fault = summary_fault(summary);
-    write_fact(screen, "Forecast", "%s%s", fault != NULL ? "no: " : "yes, from samples alone",
-               fault != NULL ? fault : "");
+    write_fact(screen, "Forecast", "%s%s", fault != NULL ? "no: " : "yes, ",
+               fault != NULL ? fault : describe_basis(info, name));
     write_types(screen, summary, dictionary);
 }
 
@@ -224,7 +239,7 @@ void report_info_terminal(FILE *out, const struct info *info, const struct termi
 {
     struct screen screen = screen_for(out, terminal, PROSE_COLUMNS);
     ARRAY_EACH (summary, info->profile->summaries) {
-        write_summary(&screen, summary, &info->profile->dictionary);
+        write_summary(&screen, info, summary);
         screen_end_line(&screen);
     }
     ARRAY_EACH (instance, info->instances) {
