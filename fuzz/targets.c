@@ -52,6 +52,8 @@ const struct target TARGETS[] = {
     {"api", .run = fuzz_api},
     {"store-request", .run = fuzz_store_request},
     {"store-answer", .run = fuzz_store_answer, .is_sealed = true},
+    {"clickhouse-answer", .run = fuzz_clickhouse_answer},
+    {"catalog", .run = fuzz_catalog},
 };
 const size_t TARGET_COUNT = COUNT_OF(TARGETS);
 

@@ -41,3 +41,5 @@ void fuzz_grafana(struct text input);
 void fuzz_api(struct text input);
 void fuzz_store_request(struct text input);
 void fuzz_store_answer(struct text input);
+void fuzz_clickhouse_answer(struct text input);
+void fuzz_catalog(struct text input);

@@ -13,6 +13,7 @@ import seed_files
 import seed_phrases
 import seed_process
 import seed_requests
+import seed_stores
 
 
 class Field:
@@ -71,6 +72,8 @@ def main() -> None:
             field.sow(target, seeds)
         for target, seeds in seed_requests.collect(samples, converted).items():
             field.sow(target, seeds)
+        field.sow_files("clickhouse-answer",
+                        seed_stores.clickhouse(build, field.scratch / "replies"))
         shutil.rmtree(build / "seeds", ignore_errors=True)
         field.folder.rename(build / "seeds")
 

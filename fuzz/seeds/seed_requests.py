@@ -8,6 +8,7 @@ from contextlib import closing
 from pathlib import Path
 from typing import Any, Iterator
 
+import seed_stores
 from sending import SECOND, message, pprof
 from serving import Server
 
@@ -145,6 +146,7 @@ def collect(samples: dict[str, list[bytes]], files: list[Path]) -> dict[str, lis
         ids = [series["id"] for series in json.loads(ask("series", everything))["series"]]
         server.stop()
         seeds["bundle"] = list(blocks(server.data))
+        seeds["catalog"] = seed_stores.catalog(server.data)
     seeds["store-request"] = [request(f"/api/v1/store/{name}", JSON, body)
                               for name, body in store_reads(ids, START, END)]
     return seeds

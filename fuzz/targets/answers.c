@@ -1,6 +1,6 @@
 // What a server answers to the remote store. The input is the read's name on a line, and the body.
-// The linker puts __wrap_http_client_send() in place of the real one, so nothing is ever sent.
 #include "base/units.h"
+#include "network.h"
 #include "pieces.h"
 #include "promises.h"
 #include "store/remote/remote.h"
@@ -9,15 +9,13 @@
 static int status;
 static struct text body;
 
-bool __wrap_http_client_send(struct http_client *client, const struct http_request *request,
-                             struct http_response *response, struct error *error)
+static bool play_reply(struct http_client *client, const struct http_request *request,
+                       struct http_response *response, struct error *error)
 {
     (void)client;
     (void)request;
     (void)error;
-    struct text copy = piece_copy(body);
-    *response = (struct http_response){
-        .status = status, .body = {(char *)copy.start, copy.size, copy.size}, .is_framed = true};
+    *response = network_reply(status, body);
     return true;
 }
 
@@ -76,6 +74,7 @@ void fuzz_store_answer(struct text input)
     struct text name = piece_take(&input, "\n");
     status = text_equals(name, "refusal") ? HTTP_BAD_REQUEST : HTTP_OK;
     body = input;
+    network_set(play_reply);
     struct profile *profile = profile_new();
     struct error error = {0};
     bool success = ask(name, profile, &error);
