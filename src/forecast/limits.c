@@ -13,7 +13,8 @@
 #define MOST_WINDOWS 100000
 #define MOST_REQUESTS 20000000
 
-// More traffic may add so many requests, or multiply them so many times, whichever is more.
+// More traffic may add so many requests, as far as the records allow. It may always multiply them
+// so many times, since sampled traces leave the records little to spare.
 #define MOST_ADDED_REQUESTS 2000000
 #define MOST_GROWTH 5
 
@@ -78,10 +79,12 @@ bool limits_check_replay(const struct instance_set *instances,
     }
     double records = count_records(instances->profile);
     double most = fmin(REQUESTS_A_RECORD * records, MOST_REQUESTS);
-    const char *remedy = recorded > most
-                             ? "Export spans for more of the requests, or use a shorter recording."
-                             : LESS_TRAFFIC;
-    most = fmin(most, fmax(recorded + MOST_ADDED_REQUESTS, recorded * MOST_GROWTH));
+    const char *remedy = "Export spans for more of the requests, or use a shorter recording.";
+    if (recorded <= most) {
+        remedy = LESS_TRAFFIC;
+        most = fmax(fmin(most, recorded + MOST_ADDED_REQUESTS),
+                    fmin(recorded * MOST_GROWTH, MOST_REQUESTS));
+    }
     if (requests > most) {
         return error_set(error, remedy,
                          "the replay would have %.0f requests, and the limit for this much data "

@@ -21,6 +21,24 @@ static void a_long_run_without_spans_is_not_filled_with_millions(void **state)
     assert_contains(scene->error.remedy, "spans");
 }
 
+// One request of each run has a span, which makes over 50 requests for each record.
+static void sampled_traces_may_have_five_times_their_traffic(void **state)
+{
+    struct scene *scene = *state;
+    uint32_t thread = scene_thread(scene, SCENE_PID, "worker");
+    for (int index = 0; index < 40; index++) {
+        scene_run(scene, thread, index * 397, index * 397 + 50, NO_ID);
+        scene_request(scene, "GET /a", -1, index * 397, index * 397 + 0.2, SCENE_PID);
+    }
+    scene_cut(scene, 0, 16000);
+    ARRAY_PUSH(scene->options.cores, 1);
+    scene->options.traffic = 6;
+    assert_contains(scene_refusal(scene), "requests, and the limit for this much data");
+    assert_contains(scene->error.remedy, "--traffic");
+    scene->options.traffic = 5;
+    assert_false(scene_forecast(scene)->candidates.items[0].overloaded);
+}
+
 static void two_events_do_not_buy_hours_of_replay(void **state)
 {
     struct scene *scene = *state;
@@ -68,6 +86,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         SCENE_TEST(a_long_run_without_spans_is_not_filled_with_millions),
+        SCENE_TEST(sampled_traces_may_have_five_times_their_traffic),
         SCENE_TEST(two_events_do_not_buy_hours_of_replay),
         SCENE_TEST(traffic_multiplies_cpu_time_too),
         SCENE_TEST(the_most_traffic_fits_unless_replicas_multiply_it),
