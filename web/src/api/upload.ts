@@ -7,8 +7,8 @@ import { send, urlOf } from "./client";
 
 export interface Delivery {
   warnings: string[];
-  /** Their times are Unix seconds. */
-  uploads: { from: number; to: number; rows: number; spans: number }[];
+  /** Their times are in RFC 3339. */
+  uploads: { from: string; to: string; rows: number; spans: number }[];
 }
 
 /** Without a token of its own, it goes with the one that reads. */

@@ -21,8 +21,8 @@ function addressOfSent(sent: Sent[]): string {
   const uploads = profiles
     .filter((each) => each.service === service)
     .flatMap((each) => each.uploads);
-  const from = 1000 * Math.min(...uploads.map((each) => each.from));
-  const to = 1000 * Math.max(...uploads.map((each) => each.to));
+  const from = Math.min(...uploads.map((each) => Date.parse(each.from)));
+  const to = Math.max(...uploads.map((each) => Date.parse(each.to)));
   const whole = SHOWS_FILES || uploads.length === 0;
   const range = whole ? { span: null, to: null } : rangeChanges({ from, to });
   return addressOf("explore", { service, ...range });
