@@ -76,11 +76,11 @@ async function timeZoom([across, row]) {
   await new Promise(requestAnimationFrame);
   const began = performance.now();
   canvas.dispatchEvent(new MouseEvent("click", place));
-  if (location.href === before.address) {
-    return null; // no other block is there
-  }
   await null;
   while (window.labels === before.labels) {
+    if (performance.now() - began > 1000 && location.href === before.address) {
+      return null; // no other block is there
+    }
     await new Promise(requestAnimationFrame);
   }
   // A message is handled once the frame's style, layout and paint are done.
@@ -89,7 +89,12 @@ async function timeZoom([across, row]) {
     port1.onmessage = resolve;
     port2.postMessage(null);
   });
-  return performance.now() - began;
+  const time = performance.now() - began;
+  // The address follows the picture, and belongs to a zoom's CPU time.
+  while (location.href === before.address) {
+    await new Promise((resolve) => setTimeout(resolve, 25));
+  }
+  return time;
 }
 
 /** Each has its length, and the CPU time of the page's main thread, which a busy machine spares. */

@@ -121,6 +121,33 @@ class Page(Case):
         self.assertNotEqual(self.pixel(2, 0.4), self.pixel(2, 0.8))
         self.assertEqual(self.search("("), "No function matches")
 
+    def test_strips_cover_the_same_pixels_with_a_search(self) -> None:
+        # Without a search, most thin blocks are hopped over. With one, each is looked at.
+        chance = random.Random(7)
+        stacks = ["main"]
+        for index in range(5000):
+            stacks.append(f"{chance.choice(stacks)};f{index}")
+        self.flame("".join(f"{stack} {chance.randrange(1, 20)}\n" for stack in stacks))
+        covered = f"""{{
+            const canvas = document.querySelector('canvas');
+            const {{ width, height }} = canvas;
+            const copy = new OffscreenCanvas(width, height)
+                .getContext('2d', {{ willReadFrequently: true }});
+            copy.drawImage(canvas, 0, 0);
+            Array.from({{ length: 14 }}, (_, row) =>
+                copy.getImageData(0, row * {ROW_HEIGHT} + 2, width, 1).data
+                    .filter((_, place) => place % 4 === 3).map(Boolean).join(''));
+        }}"""
+        for row in (0, 3):
+            self.point(row, 0.5, click=True)
+            hopped = self.browser.evaluate(covered)
+            self.assertRegex(hopped[10], "10+1")
+            self.assertEqual(self.search("absent"), "No function matches")
+            self.assertEqual(self.browser.evaluate(covered), hopped)
+            self.search("")
+            self.assertEqual(self.texts("[role=status]"), [""])
+        self.assertEqual(len(self.texts("button.crumb")), 3)
+
     def test_list_sorts_either_way(self) -> None:
         self.flame(STACKS)
         self.assertEqual(self.texts("tbody tr:first-child td"), ["add", "40 40%", "40 40%", "1"])
@@ -148,8 +175,11 @@ class Page(Case):
         self.flame("deep;" * 65535 + "leaf 1\n")
         height = self.browser.evaluate("document.querySelector('canvas').height")
         self.assertLess(height, 900)
+        edges = (0, height // ROW_HEIGHT - 1)
+        self.assertEqual([self.pixel(row, 0.5)[3] < 200 for row in edges], [False, True])
         self.browser.evaluate("document.querySelector('[role=application]').scrollTo(0, 1e9)")
         self.settle()
+        self.assertLess(self.pixel(0, 0.5)[3], 100)
         self.assertEqual(self.point(height / ROW_HEIGHT - 1, 0.5, click=True)[0], "leaf")
         self.assertEqual(self.texts(".crumb"), ["…", "deep", "deep", "leaf"])
 

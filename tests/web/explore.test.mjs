@@ -6,6 +6,7 @@ import {
   assertFits,
   corecast,
   REFUSED,
+  settled,
   spec,
   startServer,
   temporaryFile,
@@ -123,6 +124,28 @@ spec("the graph's state is in the URL, and Back undoes it", async ({ page, serve
     await view.back();
     assert.deepEqual(await shown(), state);
   }
+});
+
+spec("of zooms that come faster than frames, the last one holds", async ({ page, open }) => {
+  const view = viewOf(page);
+  const crumbs = () => view.texts("button.crumb");
+  const hurry = async (...keys) => {
+    await page.locator(".flame-rows").evaluate(async (graph, keys) => {
+      for (const key of keys) {
+        graph.dispatchEvent(new KeyboardEvent("keydown", { key }));
+        await new Promise(queueMicrotask);
+      }
+    }, keys);
+    await settled(page);
+  };
+  await open(`${SHOP}&type=samples`);
+  await hurry("ArrowDown", "Enter", "ArrowDown", "Enter");
+  const zoomed = await crumbs();
+  assert.equal(zoomed.length, 2);
+  await view.reload();
+  assert.deepEqual(await crumbs(), zoomed);
+  await hurry("Escape", "ArrowDown", "Enter", "Escape");
+  assert.deepEqual([await crumbs(), view.parameter("zoom")], [[], null]);
 });
 
 spec("failures are told in place, and the choices stay", async ({ page, open, allow }) => {

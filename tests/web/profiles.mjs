@@ -26,6 +26,7 @@ export function viewOf(page) {
       for (const key of keys) {
         await page.getByRole("application", { name: /^Flame graph/ }).press(key);
       }
+      await settled(page);
       return view.texts(".flame-tooltip > *");
     },
     /** The cells of the function list. */

@@ -53,8 +53,6 @@ export function FlameGraph({ layout, zoom, marks, colouring, palette, onZoom, re
     const box = scroller.current;
     if (canvas.current !== null && box !== null) {
       paint(canvas.current, scene, box.scrollTop, height);
-      box.toggleAttribute("data-more-above", box.scrollTop > 1);
-      box.toggleAttribute("data-more-below", box.scrollTop + height < box.scrollHeight - 1);
     }
   };
   const reveal = (block: number, margin: number) => {

@@ -6,6 +6,7 @@ import type { Diff } from "../api/diff";
 import type { Graph } from "../api/graph";
 import { Choice } from "../controls/Choice";
 import { useDark } from "../controls/theme";
+import { useAhead } from "./ahead";
 import { Breadcrumbs } from "./Breadcrumbs";
 import { type Colouring, DARK, LIGHT } from "./colours";
 import type { Findings } from "./columns";
@@ -98,7 +99,8 @@ export function FlameView({ graph, diff, state, onChange, actions }: Props) {
   const layout = useMemo(() => new Layout(graph), [graph]);
   const trails = useMemo(() => new Trails(layout), [layout]);
   const findings = useMemo(() => diff && findingsOf(graph, diff), [graph, diff]);
-  const zoom = trails.blockAt(state.zoom);
+  const [trail, setTrail] = useAhead(state.zoom, (zoom) => update.current({ zoom }));
+  const zoom = trails.blockAt(trail);
   const picked = useMemo(() => {
     const index = state.picked === "" ? -1 : graph.functions.name.indexOf(state.picked);
     return index < 0 ? null : index;
@@ -139,7 +141,7 @@ export function FlameView({ graph, diff, state, onChange, actions }: Props) {
   if (layout.names.length === 0) {
     return <p class="flame-empty">There are no samples to draw.</p>;
   }
-  const onZoom = (block: number) => update.current({ zoom: trails.trailOf(block) });
+  const onZoom = (block: number) => setTrail(trails.trailOf(block));
   const subject = graph.functions.name[zoom === ROOT ? (picked ?? -1) : layout.functionOf(zoom)];
   const legend = <Legend colouring={colouring} palette={palette} />;
   return (

@@ -16,6 +16,11 @@ export const HEAT_HUE = 36;
 /** Opacities that tell neighbours of one package apart. */
 const SHADES = ["ff", "e6", "cc"];
 
+/** Made once, since a canvas is quicker with a string that it has seen. */
+function shaded(colours: string): string[][] {
+  return colours.split(" ").map((colour) => SHADES.map((shade) => colour + shade));
+}
+
 export interface Palette {
   ink: string;
   faintInk: string;
@@ -24,8 +29,8 @@ export interface Palette {
   thin: string;
   /** A step runs from 0, which is neutral, to the number of STEPS. */
   ramp(hue: number, step: number): string;
-  /** Of about one lightness, so that none looks more important. */
-  packages: string[];
+  /** Of about one lightness, so that none looks more important. Each has its SHADES. */
+  packages: string[][];
 }
 
 export const LIGHT: Palette = {
@@ -36,8 +41,8 @@ export const LIGHT: Palette = {
   thin: "#e6e8ea",
   ramp: (hue, step) =>
     step === 0 ? LIGHT.neutral : `hsl(${hue} ${34 + 10 * step}% ${91 - 4 * step}%)`,
-  packages: "#a5cdef #f2bf96 #a1d4c1 #e9d38f #c6bee5 #e8b2a7 #a4d8e2 #e4bed2 #bfd8a7 #acbde9".split(
-    " ",
+  packages: shaded(
+    "#a5cdef #f2bf96 #a1d4c1 #e9d38f #c6bee5 #e8b2a7 #a4d8e2 #e4bed2 #bfd8a7 #acbde9",
   ),
 };
 
@@ -51,8 +56,8 @@ export const DARK: Palette = {
     const climb = hue === HEAT_HUE ? 1.4 : 2.8; // amber is brighter to the eye
     return step === 0 ? DARK.neutral : `hsl(${hue} ${10 + 13 * step}% ${25 + climb * step}%)`;
   },
-  packages: "#335979 #7a4c22 #2c6150 #6b5f35 #554c6f #704138 #2f646d #6e4c5f #4d6336 #3d4b73".split(
-    " ",
+  packages: shaded(
+    "#335979 #7a4c22 #2c6150 #6b5f35 #554c6f #704138 #2f646d #6e4c5f #4d6336 #3d4b73",
   ),
 };
 
@@ -85,8 +90,8 @@ export function colourOf(
     return palette.neutral;
   }
   if (colouring === "name") {
-    const colour = palette.packages[(functions.package[index] ?? 0) % palette.packages.length];
-    return `${colour}${SHADES[layout.name(block).length % SHADES.length]}`;
+    const shades = palette.packages[(functions.package[index] ?? 0) % palette.packages.length];
+    return shades?.[layout.name(block).length % SHADES.length] ?? palette.neutral;
   }
   const value = functions[colouring][index] ?? 0;
   return palette.ramp(HEAT_HUE, stepOf(percentOf(value, layout.graph.new.total)));

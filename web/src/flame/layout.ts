@@ -24,6 +24,10 @@ export class Layout {
   private readonly totals: Float64Array;
   private readonly byRow: Int32Array;
   private readonly rowStarts: Int32Array;
+  /** A block's width, or the gap on its left if that is more. */
+  private readonly grains: Float64Array;
+  /** The place in a block's row of the next one with a larger grain, or else the row's length. */
+  private readonly nextCoarser: Int32Array;
 
   constructor(readonly graph: Graph) {
     const deepest = (tree: Tree | null) => tree?.depth.reduce((a, b) => Math.max(a, b), 0) ?? 0;
@@ -41,12 +45,17 @@ export class Layout {
     this.totals = new Float64Array(2 * this.count);
     this.byRow = new Int32Array(this.count);
     this.rowStarts = new Int32Array(this.rowCount + 1);
+    this.grains = new Float64Array(this.count);
+    this.nextCoarser = new Int32Array(this.count);
     // The callees go last, since the root's figures are theirs.
     if (graph.callers !== null) {
       this.place(graph.callers, this.firstCaller - 1, -1);
     }
     this.place(graph.callees, 0, 1);
     this.sortIntoRows();
+    for (let row = 0; row < this.rowCount; row++) {
+      this.linkGrains(this.blocksOf(row));
+    }
   }
 
   functionOf = (block: number) => this.functions[block] ?? ALL;
@@ -84,6 +93,16 @@ export class Layout {
       }
     }
     return low;
+  }
+
+  /** The first place from this one on where a block, or the gap on its left, is wider than this.
+   * It hops over the blocks between, so a run of thousands takes a few steps. */
+  seekWide(blocks: Int32Array, from: number, width: number): number {
+    let place = from;
+    while (place < blocks.length && (this.grains[blocks[place] ?? ROOT] ?? 0) <= width) {
+      place = this.nextCoarser[blocks[place] ?? ROOT] ?? blocks.length;
+    }
+    return place;
   }
 
   blockAt(row: number, x: number): number | null {
@@ -143,6 +162,17 @@ export class Layout {
       const place = (starts[this.row(block)] ?? 0) - 1;
       starts[this.row(block)] = place;
       this.byRow[place] = block;
+    }
+  }
+
+  private linkGrains(blocks: Int32Array): void {
+    for (let place = blocks.length - 1; place >= 0; place--) {
+      const block = blocks[place] ?? ROOT;
+      const before = blocks[Math.max(place - 1, 0)] ?? ROOT;
+      const gap = this.left(block) - this.left(before) - this.width(before);
+      const grain = Math.max(this.width(block), gap);
+      this.grains[block] = grain;
+      this.nextCoarser[block] = this.seekWide(blocks, place + 1, grain);
     }
   }
 }
