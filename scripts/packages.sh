@@ -8,7 +8,8 @@ packages_for_build=(gcc g++ libc6-dev cmake ninja-build pkgconf libdw-dev libelf
 packages_for_node=(node=nodejs npm=npm)
 [[ -d web/dist ]] || packages_for_build+=("${packages_for_node[@]}")
 packages_for_unit=(libcmocka-dev python3 linux-perf)
-packages_for_web=("${packages_for_node[@]}" chromium=chromium)
+# In a container or a chroot, Chromium starts for an ordinary user only with its setuid sandbox.
+packages_for_web=("${packages_for_node[@]}" chromium=chromium chromium=chromium-sandbox)
 packages_for_e2e=("${packages_for_unit[@]}" "${packages_for_web[@]}" curl openssl valgrind hwloc-nox
     zsh fish mandoc dwz go=golang-go javac=default-jdk-headless)
 packages_for_lint=("${packages_for_node[@]}" libcmocka-dev clang-format clang-tidy shellcheck flake8

@@ -45,7 +45,8 @@ class Browser:
             ready = select.select([pipe], [], [], PATIENCE_SECONDS)[0]
             more = pipe.read(1 << 20) if ready else b""
             if not more:
-                raise RuntimeError("Chromium gave no answer. Does it start by itself?")
+                raise RuntimeError("Chromium gave no answer. Does it start by itself? In a "
+                                   "container, it may need the package chromium-sandbox.")
             self.unread += more
         text, self.unread = self.unread.split(b"\0", 1)
         message = json.loads(text)

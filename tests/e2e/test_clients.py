@@ -30,6 +30,8 @@ class ClientCase(SendingCase):
                      "the SDKs for Node aren't installed: `scripts/test e2e` does that")
 class Node(ClientCase):
     def test_pyroscopes_sdk(self) -> None:
+        if subprocess.call(["node", "-e", "process.exit(process.features.require_module ? 0 : 1)"]):
+            self.skipTest("Pyroscope's SDK needs Node 20.19 or later, to require() an ES module")
         service = self.start("node", ROOT / "tests/e2e/profiled_service.js", self.server.url,
                              self.folder)
         self.assertEqual(service.communicate(timeout=60)[0].split(), ["200", "200"])

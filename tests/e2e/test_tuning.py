@@ -164,8 +164,8 @@ class TuningTest(Case):
                             (json.dumps({"versions": [other]}), "same sizes")):
             path = self.write("earlier.json", text)
             self.assertIn(cause, self.refuse(1, *MULTIPLY, "--beside", path, "--", "touch", ran))
-        self.assertIn("an input too",
-                      self.refuse(1, *MULTIPLY, "--beside", path, "-o", path, "--", "touch", ran))
+        self.assertIn("is an input",
+                      self.refuse(2, *MULTIPLY, "--beside", path, "-o", path, "--", "touch", ran))
         self.assertFalse(ran.exists())
         self.assertIn("needs a command", self.refuse(2, *MULTIPLY))
         self.assertIn("no command", self.refuse(2, *MULTIPLY, "--"))
