@@ -64,6 +64,12 @@ class Forecasts(Case):
     def test_a_servers_log_gives_a_like_forecast(self) -> None:
         self.compare(sources.SERVERS_LOGS, "server", median=0.2, worst=1)
 
+    def test_a_servers_log_is_compared_with_today_on_the_forecasts_terms(self) -> None:
+        log = self.write("log", next(iter(sources.SERVERS_LOGS))(self.spans))
+        text = self.succeed("forecast", RECORDING, "--spans", log, "--cores", "2")
+        self.assertRegex(text, r"(?m)^today .* estimated$")
+        self.assertEqual(re.findall(r"(?m)^GET /.* (\S+%)", text), ["0%"] * 3)
+
     def test_a_recorded_proxys_own_log_is_the_servers(self) -> None:
         recording = self.write("perf.txt", unpacked(RECORDING).replace("shop", "nginx"))
         log = self.write("access.log", sources.nginx(self.spans))

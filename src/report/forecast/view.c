@@ -38,7 +38,9 @@ void view_init(struct view *view, const struct forecast *forecast)
     *view = (struct view){
         .forecast = forecast,
         .has_latency = forecast->recorded.latency.known,
-        .estimates_today = range_estimates_today(forecast->options.range),
+        // Handlers' spans lack the wait before the handler, which every forecast includes.
+        .estimates_today = range_estimates_today(forecast->options.range) ||
+                           forecast->evidence.latency == LATENCY_SERVER,
         .statistic = deciding_statistic(forecast),
     };
     for (size_t index = 0; index < forecast->candidates.count; index++) {
