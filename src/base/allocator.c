@@ -21,7 +21,7 @@
         if (next == NULL) {                                                                        \
             next = (__typeof__(function) *)dlsym(RTLD_NEXT, #function);                            \
         }                                                                                          \
-        next;                                                                                      \
+        (__typeof__(function) *)next;                                                              \
     })
 
 static void *checked(void *block, size_t size)
