@@ -20,9 +20,23 @@ func allocate() {
 	kept = append(kept, make([]byte, 1<<20))
 }
 
+// Sends only once the receiver is waiting. On a busy machine a timer could be done before that.
+func release(signal chan bool) {
+	for {
+		time.Sleep(20 * time.Millisecond)
+		select {
+		case signal <- true:
+			return
+		default:
+		}
+	}
+}
+
 //go:noinline
 func await() {
-	<-time.After(20 * time.Millisecond)
+	signal := make(chan bool)
+	go release(signal)
+	<-signal
 }
 
 //go:noinline
