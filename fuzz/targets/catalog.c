@@ -64,10 +64,9 @@ static void use_strand(const struct lineage *lineage, const struct strand *stran
     struct profile *profile = profile_new();
     for (size_t type = 0; type < strand->types.count; type++) {
         REQUIRE(lineage_find_factor(lineage, strand, type, &profile->warnings) >= 0);
+        struct pour pour = {lineage, strand, &profile->dictionary, .type = type};
+        REQUIRE(pour_describe(&pour).types == &strand->types.items[type]);
     }
-    struct pour pour = {lineage, strand, &profile->dictionary, .type = SIZE_MAX};
-    struct sample_source source = pour_describe(&pour);
-    REQUIRE(source.default_type < MAXIMUM(source.type_count, 1));
     struct sample_table *table = strand_new_table(strand, &profile->dictionary);
     REQUIRE(table->columns.count == strand->types.count);
     sample_table_free(table);

@@ -19,7 +19,7 @@ static bool read_declarations(struct clickhouse *store, const struct progress *p
     bool success = engine_select(&store->engine, &statement, &sql, &answer, error);
     *found = (struct declarations){0};
     while (answer_next(&answer)) {
-        found->written = answer_number(&answer);
+        found->written = answer_time(&answer);
         int64_t *ages[] = {&found->latest.retention, &found->latest.timeline_retention};
         for (size_t index = 0; index < COUNT_OF(ages); index++) {
             int64_t age = answer_number(&answer);

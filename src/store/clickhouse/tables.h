@@ -29,6 +29,9 @@ enum head {
 #define MAGNITUDE_SHIFT 20
 #define MAGNITUDE_LIMIT (INT64_MAX >> MAGNITUDE_SHIFT)
 
+// No strand has more uploads in an hour, so counts of them can be added up.
+#define MEMBER_LIMIT INT32_MAX
+
 // What an upload and a rollup have in common. `slot` is the strand plus the hour. Its times run
 // from `reach_start` to before `reach_stop`. `amounts` has an array for each of the strand's types.
 #define COLUMNS_OF_BOTH                                                                            \

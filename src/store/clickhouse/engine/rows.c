@@ -56,10 +56,30 @@ int64_t answer_number(struct answer *answer)
     return (int64_t)answer_id(answer);
 }
 
+int64_t answer_within(struct answer *answer, int64_t least, int64_t most)
+{
+    int64_t number = answer_number(answer);
+    if (number < least || number > most) {
+        answer_refuse(answer);
+        return least;
+    }
+    return number;
+}
+
+int64_t answer_time(struct answer *answer)
+{
+    return answer_within(answer, 0, LATEST_TIME);
+}
+
+int64_t answer_hour(struct answer *answer)
+{
+    return answer_within(answer, 0, LATEST_TIME / HOUR);
+}
+
 struct interval answer_interval(struct answer *answer)
 {
-    struct interval interval = {.start = answer_number(answer)};
-    interval.end = answer_number(answer);
+    struct interval interval = {.start = answer_time(answer)};
+    interval.end = answer_within(answer, interval.start, LATEST_TIME);
     return interval;
 }
 

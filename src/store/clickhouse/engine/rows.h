@@ -4,6 +4,7 @@
 #include <endian.h>
 
 #include "base/cursor.h"
+#include "store/common/times.h"
 #include "store/common/words.h"
 
 // Each row of an answer ends in this column. An error that comes after a status of 200 is text,
@@ -58,10 +59,16 @@ void answer_rewind(struct answer *answer);
 
 int64_t answer_number(struct answer *answer);
 uint64_t answer_id(struct answer *answer);
-struct interval answer_interval(struct answer *answer);
 size_t answer_count(struct answer *answer);
 struct text answer_text(struct answer *answer);
 struct numbers answer_numbers(struct answer *answer);
+
+// For whatever is reckoned with. Each refuses the answer if it is out of bounds, and still gives a
+// value within them.
+int64_t answer_within(struct answer *answer, int64_t least, int64_t most);
+int64_t answer_time(struct answer *answer); // one that can be stored, or a length
+int64_t answer_hour(struct answer *answer);
+struct interval answer_interval(struct answer *answer); // of such times, in order
 
 // For a row that makes no sense. There are then no more.
 void answer_refuse(struct answer *answer);

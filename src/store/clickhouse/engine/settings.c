@@ -2,6 +2,8 @@
 // An unknown setting is an error, so only those that the server has are sent.
 #include "store/clickhouse/engine/engine.h"
 
+#define WEIGHT_LIMIT 1000000 // of all shards together, as `versions` has a row for each
+
 enum use {
     READS = 1 << STATEMENT_GLANCE | 1 << STATEMENT_READ | 1 << STATEMENT_READ_ARRAYS,
     ARRAYS = 1 << STATEMENT_READ_ARRAYS,
@@ -97,8 +99,8 @@ static bool learn_replicas(struct engine *engine, struct error *error)
     struct memory_stream weights;
     FILE *out = memory_stream_open(&weights);
     while (answer_next(&answer)) {
-        int64_t replicas = answer_number(&answer);
-        int64_t weight = answer_number(&answer);
+        int64_t replicas = answer_within(&answer, 1, UINT32_MAX);
+        int64_t weight = answer_within(&answer, 0, UINT32_MAX);
         fprintf(out, "%s%" PRId64, engine->replicas > 0 ? "," : "", weight);
         engine->weight += weight;
         is_even &= engine->replicas == 0 || engine->replicas == replicas;
@@ -109,6 +111,10 @@ static bool learn_replicas(struct engine *engine, struct error *error)
     return answer_end(&answer, success, error) &&
            (engine->replicas > 0 || error_set(error, "Give a name from its system.clusters.",
                                               "ClickHouse knows no cluster '%s'", cluster)) &&
+           (engine->weight <= WEIGHT_LIMIT ||
+            error_set(error, "Give them smaller weights, in the same proportion.",
+                      "the weights of the shards of '%s' add up to more than %d", cluster,
+                      WEIGHT_LIMIT)) &&
            (is_even || error_set(error, "Give each shard as many, so that one quorum fits all.",
                                  "the shards of '%s' have unlike numbers of replicas", cluster));
 }

@@ -52,14 +52,15 @@ bool census_lacks_detail(const struct hour_census *census)
 
 static struct headcount take_headcount(struct answer *answer)
 {
-    struct headcount count = {.uploads = answer_number(answer)};
+    struct headcount count = {.uploads = answer_within(answer, 1, MEMBER_LIMIT)};
     count.ids = answer_id(answer);
     count.born = answer_number(answer);
     count.written = answer_number(answer);
     count.interval = answer_interval(answer);
     count.extent = answer_interval(answer);
     count.flags = answer_id(answer);
-    count.cpus = answer_interval(answer);
+    count.cpus.start = answer_number(answer);
+    count.cpus.end = answer_number(answer);
     count.millicores = answer_number(answer);
     uint64_t magnitude = answer_id(answer);
     count.magnitude = (int64_t)MINIMUM(magnitude, (uint64_t)MAGNITUDE_LIMIT + 1);
@@ -69,7 +70,7 @@ static struct headcount take_headcount(struct answer *answer)
 static void take_row(struct counting *counting, struct answer *answer, bool is_rollup)
 {
     struct hour_census found = {.member = reading_take_member(counting->reading, answer)};
-    found.hour = answer_number(answer);
+    found.hour = answer_hour(answer);
     int64_t placing = answer_number(answer);
     struct headcount count = take_headcount(answer);
     if (found.member == NULL) {

@@ -16,12 +16,20 @@ static uint32_t find_likeness(struct intern_table *likenesses, const struct stra
     return id;
 }
 
+static void set_aside(struct reading *reading, const struct cohort *cohort, bool is_set_aside)
+{
+    ARRAY_EACH (member, cohort->members) {
+        reading->members.items[*member - reading->members.items].is_set_aside = is_set_aside;
+    }
+}
+
 bool cohorts_visit(struct reading *reading, const char *type,
                    bool (*visit)(void *context, const struct cohort *cohort), void *context)
 {
     struct intern_table likenesses = {0};
     ARRAY(struct cohort) cohorts = {0};
     ARRAY_EACH (member, reading->members) {
+        member->is_set_aside = true;
         struct cohort own = {.type = SIZE_MAX, .factor = member->strand->types.count > 0};
         if (type != NULL) {
             own.type = strand_find_type(member->strand, type);
@@ -39,7 +47,9 @@ bool cohorts_visit(struct reading *reading, const char *type,
     }
     bool success = true;
     ARRAY_EACH (cohort, cohorts) {
+        set_aside(reading, cohort, false);
         success = success && visit(context, cohort);
+        set_aside(reading, cohort, true);
         ARRAY_FREE(cohort->members);
     }
     ARRAY_FREE(cohorts);

@@ -9,6 +9,7 @@ struct cohort {
     int64_t factor; // to the unit that their series list
 };
 
-// Calls `visit` for each cohort that has the type, or for NULL any type.
+// Calls `visit` for each cohort that has the type, or for NULL any type. Meanwhile, all other
+// members are set aside.
 bool cohorts_visit(struct reading *reading, const char *type,
                    bool (*visit)(void *context, const struct cohort *cohort), void *context);

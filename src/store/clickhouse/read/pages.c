@@ -22,7 +22,7 @@ bool stubs_list(struct reading *reading, sql_text *test, stub_list *stubs)
     bool success = reading_select(reading, STATEMENT_READ, &sql, &answer);
     while (answer_next(&answer)) {
         struct stub stub = {.member = reading_take_member(reading, &answer)};
-        stub.start = answer_number(&answer);
+        stub.start = answer_time(&answer);
         stub.id = answer_id(&answer);
         stub.weight = answer_number(&answer);
         ARRAY_PUSH(*stubs, stub);
@@ -75,17 +75,14 @@ const struct member *answer_take_facts(const struct reading *reading, struct ans
     facts->born = answer_number(answer);
     facts->written = answer_number(answer);
     facts->interval = answer_interval(answer);
-    facts->length = answer_number(answer);
+    facts->length = answer_time(answer);
     facts->extent = answer_interval(answer);
     facts->flags = answer_id(answer);
     facts->cpus = answer_number(answer);
-    facts->requests = answer_number(answer);
+    facts->requests = answer_within(answer, 0, INT64_MAX);
     facts->millicores = answer_number(answer);
-    facts->uploads = answer_number(answer);
-    struct interval storable = interval_storable(facts->interval);
-    if (member == NULL || storable.start != facts->interval.start ||
-        storable.end != facts->interval.end || facts->length < 0 || facts->length > LATEST_TIME) {
-        answer_refuse(answer);
+    facts->uploads = answer_within(answer, 1, MEMBER_LIMIT);
+    if (member == NULL || answer->cursor.failed) {
         return NULL;
     }
     facts->service = member->service;
@@ -105,6 +102,15 @@ static struct numbers take_column(struct answer *answer, size_t heads, size_t co
     return (struct numbers){column.bytes + heads * sizeof(uint64_t), column.count - heads};
 }
 
+static void check_column(struct answer *answer, struct numbers column, int64_t most)
+{
+    for (size_t index = 0; index < column.count; index++) {
+        if (numbers_at(column, index) > (uint64_t)most) {
+            answer_refuse(answer);
+        }
+    }
+}
+
 struct stored_samples answer_take_samples(struct answer *answer, const struct member *member,
                                           size_t heads)
 {
@@ -113,6 +119,7 @@ struct stored_samples answer_take_samples(struct answer *answer, const struct me
     samples.labels = take_column(answer, heads, samples.count);
     samples.counts = take_column(answer, heads, samples.count);
     samples.durations = take_column(answer, heads, samples.count);
+    check_column(answer, samples.durations, INT64_MAX);
     if (answer_count(answer) != member->strand->types.count) {
         answer_refuse(answer);
     }
@@ -125,6 +132,7 @@ struct stored_samples answer_take_samples(struct answer *answer, const struct me
 static void take_times(struct answer *answer, struct stored_upload *upload, size_t heads)
 {
     upload->times = take_column(answer, heads, upload->samples.count);
+    check_column(answer, upload->times, LATEST_TIME);
     size_t count = answer_count(answer);
     for (size_t index = 0; index < count; index++) {
         struct text link = answer_text(answer);

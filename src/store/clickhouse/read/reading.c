@@ -74,7 +74,8 @@ static void list_members(struct reading *reading)
         ARRAY_EACH (strand, lineage->strands) {
             uint64_t id = (uint64_t)strand->id;
             if (intern_add(&reading->places, &id, sizeof id) == reading->members.count) {
-                ARRAY_PUSH(reading->members, (struct member){id, service, lineage, strand});
+                ARRAY_PUSH(reading->members,
+                           (struct member){id, service, lineage, .strand = strand});
             }
         }
     }
@@ -174,8 +175,9 @@ const struct member *reading_find_member(const struct reading *reading, uint64_t
 const struct member *reading_take_member(const struct reading *reading, struct answer *answer)
 {
     const struct member *member = reading_find_member(reading, answer_id(answer));
-    if (member == NULL) {
+    if (member == NULL || member->is_set_aside) {
         answer_refuse(answer);
+        return NULL;
     }
     return member;
 }

@@ -12,6 +12,7 @@ struct member {
     uint64_t service;
     const struct lineage *lineage;
     const struct strand *strand;
+    bool is_set_aside; // while others are read, whose types may be unlike its own
 };
 typedef ARRAY(const struct member *) member_list;
 
@@ -46,7 +47,8 @@ const struct member *reading_find_member(const struct reading *reading, uint64_t
 // Their hashes, sorted. Free the list.
 number_list reading_list_services(const struct reading *reading);
 
-// Takes a strand's id. If it is no member's, the answer is refused and it gives NULL.
+// Takes a strand's id. If it is no member's, or that is set aside, the answer is refused and it
+// gives NULL.
 const struct member *reading_take_member(const struct reading *reading, struct answer *answer);
 
 // Those whose series have ROW_HAS_STRETCH, or ROW_HAS_SPANS. Free the list.

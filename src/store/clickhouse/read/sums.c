@@ -70,6 +70,21 @@ static void write_sums(sql_text *sql, const struct summing *summing, struct cove
             has_labels ? ", label_set" : "");
 }
 
+static void take_sum(struct summing *summing, struct answer *answer)
+{
+    const struct member *member = NULL;
+    if (keeps_strands(summing)) {
+        member = reading_take_member(summing->reading, answer);
+    } else {
+        answer_within(answer, 0, 0);
+    }
+    ARRAY_PUSH(summing->rows, member != NULL ? member->id : 0);
+    for (size_t column = COLUMN_STACK; column < count_columns(summing); column++) {
+        int64_t least = column == COLUMN_DURATION ? 0 : INT64_MIN;
+        ARRAY_PUSH(summing->rows, (uint64_t)answer_within(answer, least, INT64_MAX));
+    }
+}
+
 // Adds to `rows`, and tells from their heads which rows were summed.
 static bool fetch_sums(struct summing *summing, struct cover *cover, bool is_rollup, bool is_final,
                        struct headcount *summed)
@@ -81,12 +96,10 @@ static bool fetch_sums(struct summing *summing, struct cover *cover, bool is_rol
     size_t columns = count_columns(summing);
     *summed = (struct headcount){0};
     while (answer_next(&answer)) {
-        for (size_t column = 0; column < columns; column++) {
-            ARRAY_PUSH(summing->rows, answer_id(&answer));
-        }
+        take_sum(summing, &answer);
         const uint64_t *row = &summing->rows.items[summing->rows.count - columns];
         if (row[COLUMN_STACK] == HEAD_UPLOADS) {
-            summed->uploads += (int64_t)row[COLUMN_DURATION];
+            summed->uploads += MINIMUM((int64_t)row[COLUMN_DURATION], INT64_MAX - summed->uploads);
             summed->ids += row[COLUMN_COUNT];
         }
     }
@@ -174,7 +187,7 @@ static bool pour_rows(const struct summing *summing, const struct lexicon *lexic
     bool knows_requests = true;
     for (; row < end && row[COLUMN_STACK] < HEAD_KINDS; row += columns) {
         if (row[COLUMN_STACK] != HEAD_UPLOADS) {
-            source.length += (int64_t)row[COLUMN_DURATION];
+            source.length += MINIMUM((int64_t)row[COLUMN_DURATION], INT64_MAX - source.length);
             knows_requests &= row[COLUMN_STACK] == HEAD_LENGTH;
             source.requests = knows_requests ? source.requests + row[COLUMN_COUNT] : 0;
         }

@@ -22,7 +22,10 @@ static bool list_stretches(struct reading *reading, const member_list *members, 
         for (size_t index = 0; index < MINIMUM(stored.count, COUNT_OF(numbers)); index++) {
             numbers[index] = (int64_t)numbers_at(stored, index);
         }
-        if (member != NULL) {
+        if (numbers[STRETCH_CPU] < 0 || numbers[STRETCH_PERIODS] < 0 ||
+            numbers[STRETCH_THROTTLED_PERIODS] < 0) {
+            answer_refuse(&answer);
+        } else if (member != NULL) {
             ARRAY_PUSH(*list, stretch_of(member->lineage->hash, interval, numbers));
         }
     }

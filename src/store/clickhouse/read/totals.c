@@ -45,11 +45,15 @@ static bool add_totals(struct totals_read *read, sql_text *rows)
     while (answer_next(&answer)) {
         const struct member *member = reading_take_member(reading, &answer);
         struct total total = {.series = member != NULL ? member->lineage->hash : 0};
-        total.start = answer_number(&answer);
+        total.start = answer_within(&answer, range.start, range.end - 1);
         total.length = answer_number(&answer);
         total.profiles = answer_id(&answer);
         total.value = answer_number(&answer);
-        read->totaller.overflowed |= answer_number(&answer) != 0 && total.profiles > 1;
+        if (answer_number(&answer) != 0 && total.profiles > 1) {
+            read->totaller.overflowed = true;
+        } else if (total.length < 0) {
+            answer_refuse(&answer);
+        }
         totaller_add(&read->totaller, total, read->cohort->factor);
     }
     return answer_end(&answer, success, reading->error);

@@ -13,17 +13,18 @@ static bool list_days(struct keeping *keeping, const char *table, int64_t retent
                       number_list *days)
 {
     int64_t age = MAXIMUM(retention, CLOCK_MARGIN);
+    int64_t first_kept = (keeping->store->options.clock() - age) / DAY;
     sql_text sql = {0};
     sql_add(&sql,
             "SELECT born" ROW_END " FROM %s WHERE born < %" PRId64
             " AND born < intDiv(toInt64(now()) - %" PRId64 ", %" PRId64 ") GROUP BY born",
-            table, (keeping->store->options.clock() - age) / DAY, age / SECOND, DAY / SECOND);
+            table, first_kept, age / SECOND, DAY / SECOND);
     struct statement statement = {STATEMENT_READ, .progress = &keeping->progress};
     struct answer answer;
     bool success =
         engine_select(&keeping->store->engine, &statement, &sql, &answer, keeping->error);
     while (answer_next(&answer)) {
-        ARRAY_PUSH(*days, answer_id(&answer));
+        ARRAY_PUSH(*days, (uint64_t)answer_within(&answer, 0, first_kept - 1));
     }
     ids_settle(days);
     return answer_end(&answer, success, keeping->error);
@@ -77,7 +78,7 @@ bool keeping_expire(struct keeping *keeping)
 {
     struct policy policy = keeping->policy;
     // The day more is for reads under way, and for a midnight that passes meanwhile.
-    int64_t dictionaries = MAXIMUM(policy.retention, CLOCK_MARGIN) + DAY;
+    int64_t dictionaries = CLAMP(policy.retention, CLOCK_MARGIN, LATEST_TIME) + DAY;
     return drop_days(keeping, "uploads", policy.timeline_retention, roll_up_day) &&
            drop_days(keeping, "rollups", policy.retention, note_losses) &&
            drop_days(keeping, "words", dictionaries, NULL) &&

@@ -130,22 +130,34 @@ void hour_sum_add_upload(struct hour_sum *sum, const struct stored_upload *uploa
     }
 }
 
-static void take_rollup(struct hour_sum *sum, struct reading *reading, struct answer *answer)
+static void take_list(number_list *list, struct answer *answer, int64_t uploads)
+{
+    numbers_append(list, answer_numbers(answer));
+    if ((int64_t)list->count != uploads) {
+        answer_refuse(answer);
+    }
+}
+
+// What is taken is written back, so it must be the one rollup of that hour, and whole.
+static void take_rollup(struct hour_sum *sum, struct reading *reading, struct answer *answer,
+                        const struct row_facts *wanted)
 {
     struct row_facts facts;
     const struct member *member = answer_take_facts(reading, answer, &facts);
-    if (member == NULL) {
+    if (member == NULL || facts.strand != wanted->strand || facts.hour != wanted->hour ||
+        sum->facts.uploads > 0) {
+        answer_refuse(answer);
         return;
     }
     struct stored_samples samples = answer_take_samples(answer, member, HEAD_ENTRIES);
-    numbers_append(&sum->ids, answer_numbers(answer));
-    numbers_append(&sum->starts, answer_numbers(answer));
-    numbers_append(&sum->lengths, answer_numbers(answer));
-    if (answer_count(answer) != sum->totals.count || samples.amounts.count != sum->totals.count) {
+    take_list(&sum->ids, answer, facts.uploads);
+    take_list(&sum->starts, answer, facts.uploads);
+    take_list(&sum->lengths, answer, facts.uploads);
+    if (answer_count(answer) != sum->totals.count) {
         answer_refuse(answer);
     }
     ARRAY_EACH (totals, sum->totals) {
-        numbers_append(totals, answer_numbers(answer));
+        take_list(totals, answer, facts.uploads);
     }
     if (!answer->cursor.failed) {
         hour_sum_add(sum, &facts, &samples);
@@ -164,7 +176,7 @@ bool hour_sum_fetch(struct hour_sum *sum, struct reading *reading, const struct 
     struct answer answer;
     bool success = reading_select(reading, STATEMENT_READ_ARRAYS, &sql, &answer);
     while (answer_next(&answer)) {
-        take_rollup(sum, reading, &answer);
+        take_rollup(sum, reading, &answer, facts);
     }
     return answer_end(&answer, success, reading->error);
 }

@@ -137,7 +137,8 @@ static bool find_hours(struct rolling *rolling, struct interval *hours)
     struct answer answer;
     bool success = reading_select(&rolling->reading, STATEMENT_READ, &sql, &answer);
     while (answer_next(&answer)) {
-        *hours = answer_interval(&answer);
+        hours->start = answer_hour(&answer);
+        hours->end = answer_hour(&answer);
         hours->end = answer_number(&answer) > 0 ? hours->end + 1 : hours->start;
     }
     return answer_end(&answer, success, rolling->keeping->error);
