@@ -52,7 +52,7 @@ bool census_lacks_detail(const struct hour_census *census)
 
 static struct headcount take_headcount(struct answer *answer)
 {
-    struct headcount count = {.uploads = answer_within(answer, 1, MEMBER_LIMIT)};
+    struct headcount count = {.uploads = answer_within(answer, 0, MEMBER_LIMIT)};
     count.ids = answer_id(answer);
     count.born = answer_number(answer);
     count.written = answer_number(answer);

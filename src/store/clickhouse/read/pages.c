@@ -81,7 +81,7 @@ const struct member *answer_take_facts(const struct reading *reading, struct ans
     facts->cpus = answer_number(answer);
     facts->requests = answer_within(answer, 0, INT64_MAX);
     facts->millicores = answer_number(answer);
-    facts->uploads = answer_within(answer, 1, MEMBER_LIMIT);
+    facts->uploads = answer_within(answer, 0, MEMBER_LIMIT);
     if (member == NULL || answer->cursor.failed) {
         return NULL;
     }

@@ -132,20 +132,20 @@ void hour_sum_add_upload(struct hour_sum *sum, const struct stored_upload *uploa
 
 static void take_list(number_list *list, struct answer *answer, int64_t uploads)
 {
-    numbers_append(list, answer_numbers(answer));
-    if ((int64_t)list->count != uploads) {
+    struct numbers numbers = answer_numbers(answer);
+    numbers_append(list, numbers);
+    if ((int64_t)numbers.count != uploads) {
         answer_refuse(answer);
     }
 }
 
-// What is taken is written back, so it must be the one rollup of that hour, and whole.
+// What is taken is written back, so it must be of that hour, and whole.
 static void take_rollup(struct hour_sum *sum, struct reading *reading, struct answer *answer,
                         const struct row_facts *wanted)
 {
     struct row_facts facts;
     const struct member *member = answer_take_facts(reading, answer, &facts);
-    if (member == NULL || facts.strand != wanted->strand || facts.hour != wanted->hour ||
-        sum->facts.uploads > 0) {
+    if (member == NULL || facts.strand != wanted->strand || facts.hour != wanted->hour) {
         answer_refuse(answer);
         return;
     }
@@ -175,8 +175,11 @@ bool hour_sum_fetch(struct hour_sum *sum, struct reading *reading, const struct 
             facts->service, facts->strand, facts->hour);
     struct answer answer;
     bool success = reading_select(reading, STATEMENT_READ_ARRAYS, &sql, &answer);
-    while (answer_next(&answer)) {
+    if (answer_next(&answer)) {
         take_rollup(sum, reading, &answer, facts);
+    }
+    if (answer_next(&answer)) {
+        answer_refuse(&answer);
     }
     return answer_end(&answer, success, reading->error);
 }
