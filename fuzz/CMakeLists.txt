@@ -29,6 +29,7 @@ file(GLOB programs CONFIGURE_DEPENDS ../tests/formats/*_test.c)
 foreach(program ${programs})
     get_filename_component(name ${program} NAME_WE)
     add_executable(tapped_${name} ${program})
+    target_compile_definitions(tapped_${name} PRIVATE CHECKOUT="${PROJECT_SOURCE_DIR}")
     target_link_libraries(tapped_${name} PRIVATE tap formats_fixtures
                           -Wl,--wrap=input_open,--wrap=assert_survives_damage)
     add_dependencies(fuzzing tapped_${name})
