@@ -89,6 +89,26 @@ static void zipkins_server_shares_its_callers_id(void **state)
     profile_free(profile);
 }
 
+#define ONE_TRACE JAEGER_TRACE(JAEGER_SPAN("1", "'duration':1"))
+#define ERRORS "'errors':[{'code':500,'msg':'timed out'}]"
+
+static void an_answer_reads_alike_walked_or_whole(void **state)
+{
+    (void)state;
+    const char *const answers[] = {
+        "{'data':[" ONE_TRACE "]," ERRORS "}",
+        "{" ERRORS ",'total':0,\n'data' : [" ONE_TRACE "]}",
+        "[{'data':[" ONE_TRACE "]," ERRORS "}]",
+        ONE_TRACE "{'data':null," ERRORS "}",
+    };
+    for (size_t index = 0; index < COUNT_OF(answers); index++) {
+        struct profile *profile = read_bytes(quoted(answers[index]));
+        assert_int_equal(profile->spans.spans.count, 1);
+        assert_one_warning(profile, "timed out");
+        profile_free(profile);
+    }
+}
+
 static void faults_are_named(void **state)
 {
     (void)state;
@@ -102,6 +122,13 @@ static void faults_are_named(void **state)
          "isn't in microseconds"},
         {"[" ZIPKIN_SERVER ",7]", "something other than traces or spans"},
         {"[" ZIPKIN_SERVER ",", "cut off"},
+        {ZIPKIN "\n[" ZIPKIN_SERVER ",\n{'id':}]", ":3: byte "},
+        {JAEGER "\n\n{'data':[" JAEGER_TRACE(JAEGER_SPAN("1", "'duration':1")) ",\n" JAEGER_TRACE(
+             "7") "]}",
+         ":3: span 2 of the document"},
+        {JAEGER "\n{'data':[7]}", ":2: the document that starts here has a trace without"},
+        {JAEGER "\n{'data':[],\n'errors':nul}", ":3: byte "},
+        {JAEGER "\n{'data':[]", "cut off"},
     };
     for (size_t index = 0; index < COUNT_OF(cases); index++) {
         assert_refused(quoted(cases[index][0]), cases[index][1]);
@@ -121,6 +148,7 @@ int main(void)
         cmocka_unit_test(jaeger_counts_in_microseconds),
         cmocka_unit_test(a_span_that_ends_before_it_starts_is_left_out),
         cmocka_unit_test(zipkins_server_shares_its_callers_id),
+        cmocka_unit_test(an_answer_reads_alike_walked_or_whole),
         cmocka_unit_test(faults_are_named),
         cmocka_unit_test(damage_gives_an_error_or_a_valid_model),
     };

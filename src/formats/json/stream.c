@@ -4,16 +4,20 @@
 #include <jansson.h>
 
 #include "formats/json/scan.h"
+#include "formats/json/walk.h"
 
 #define SIZE_LIMIT ((size_t)JSON_SIZE_LIMIT_MIB << 20)
+// How far into a document the key of an envelope's list is looked for.
+#define HEAD_SIZE 128
 #define SPLIT_REMEDY                                                                               \
     "Write it as JSON Lines, with a smaller document on each line, or export shorter times and "   \
     "give all the files."
 
 struct reader {
     struct json_stream *stream;
-    struct node_parser *parser;
-    uint64_t lines_passed;
+    bool (*take)(void *context, struct node item);
+    void *context;
+    struct json_walk walk; // its parser and its count of lines serve whole documents too
 };
 
 static void scan_more(struct json_scan *state, struct text bytes)
@@ -59,11 +63,11 @@ static bool check_limits(const struct json_stream *stream, const struct json_sca
 static bool skip_to_document(struct reader *reader, struct text *bytes)
 {
     const struct json_stream *stream = reader->stream;
-    while (input_peek(stream->input, strlen(BYTE_ORDER_MARK), bytes, stream->error)) {
+    while (input_peek(stream->input, HEAD_SIZE, bytes, stream->error)) {
         if (text_starts_with(*bytes, BYTE_ORDER_MARK)) {
             input_skip(stream->input, strlen(BYTE_ORDER_MARK));
         } else if (bytes->size > 0 && character_is_blank(bytes->start[0])) {
-            reader->lines_passed += bytes->start[0] == '\n';
+            reader->walk.lines_passed += bytes->start[0] == '\n';
             input_skip(stream->input, 1);
         } else {
             return true;
@@ -72,27 +76,11 @@ static bool skip_to_document(struct reader *reader, struct text *bytes)
     return false;
 }
 
-// Gives an absent node at the end.
-static bool read_document(struct reader *reader, struct node *document)
+static bool parse_document(struct reader *reader, struct text bytes, struct node *document)
 {
     struct json_stream *stream = reader->stream;
     struct error *error = stream->error;
     const char *name = input_name(stream->input);
-    struct text bytes;
-    *document = (struct node){0};
-    if (!skip_to_document(reader, &bytes)) {
-        return false;
-    }
-    if (bytes.size == 0) {
-        return true;
-    }
-    stream->document_line = reader->lines_passed + 1;
-    if (bytes.start[0] != '{' && bytes.start[0] != '[') {
-        return error_set(error, "Remove what isn't JSON from the file.",
-                         "%s:%" PRIu64 ": expected the start of a JSON document", name,
-                         stream->document_line);
-    }
-
     struct json_scan scan = {0};
     while (!scan.ended && scan.size < bytes.size) {
         scan_more(&scan, bytes);
@@ -103,10 +91,10 @@ static bool read_document(struct reader *reader, struct node *document)
     }
 
     size_t size = MINIMUM(scan.size, bytes.size);
-    const char *reason = node_parse(reader->parser, bytes.start, size, document);
+    const char *reason = node_parse(reader->walk.parser, bytes.start, size, document);
     if (reason == NULL) {
         input_skip(stream->input, scan.size);
-        reader->lines_passed += scan.lines;
+        reader->walk.lines_passed += scan.lines;
         return true;
     }
 
@@ -118,7 +106,7 @@ static bool read_document(struct reader *reader, struct node *document)
         return error_set(error, JSON_MEND_REMEDY, "%s:%" PRIu64 ": %s", name, stream->document_line,
                          reason);
     }
-    uint64_t line = reader->lines_passed + MAXIMUM(fault.line, 1);
+    uint64_t line = reader->walk.lines_passed + MAXIMUM(fault.line, 1);
     // jansson stops short of the end when the file stops within a character of several bytes.
     if (!scan.ended && (size_t)fault.position + 4 > bytes.size) {
         return error_set(error, INPUT_CUT_REMEDY,
@@ -129,21 +117,76 @@ static bool read_document(struct reader *reader, struct node *document)
                      line, fault.column, fault.text);
 }
 
+static bool use_item(void *context, const struct node *item)
+{
+    const struct reader *reader = context;
+    return reader->take(reader->context, *item);
+}
+
+static bool use_enveloped_item(void *context, const struct node *item)
+{
+    const struct reader *reader = context;
+    return reader->stream->envelope->take_item(reader->context, *item);
+}
+
+static bool take_envelope_member(void *context, const char *key)
+{
+    struct reader *reader = context;
+    const struct json_envelope *envelope = reader->stream->envelope;
+    if (strcmp(key, envelope->list_key) == 0) {
+        return json_walk_items(&reader->walk, use_enveloped_item);
+    }
+    struct node value;
+    if (!json_walk_value(&reader->walk, &value)) {
+        return false;
+    }
+    envelope->take_other_member(reader->context, key, value);
+    return true;
+}
+
+static bool starts_envelope(const struct json_envelope *envelope, struct text bytes)
+{
+    struct text head = text_first(bytes, MINIMUM(bytes.size, HEAD_SIZE));
+    return envelope != NULL && text_contains(head, envelope->list_key) &&
+           text_starts_with(json_peek_member(head, envelope->list_key), "[");
+}
+
+static bool read_document(struct reader *reader, struct text bytes)
+{
+    struct json_stream *stream = reader->stream;
+    stream->document_line = reader->walk.lines_passed + 1;
+    stream->counted = 0;
+    if (bytes.start[0] == '[') {
+        return json_walk_items(&reader->walk, use_item);
+    }
+    if (bytes.start[0] != '{') {
+        return error_set(stream->error, "Remove what isn't JSON from the file.",
+                         "%s:%" PRIu64 ": expected the start of a JSON document",
+                         input_name(stream->input), stream->document_line);
+    }
+    if (starts_envelope(stream->envelope, bytes)) {
+        return json_walk_object(&reader->walk, take_envelope_member);
+    }
+    struct node document = {0};
+    return parse_document(reader, bytes, &document) && use_item(reader, &document);
+}
+
 bool json_stream_each(struct json_stream *stream, bool (*take)(void *context, struct node item),
                       void *context)
 {
-    struct reader reader = {.stream = stream, .parser = node_parser_new()};
-    struct node document;
-    bool success = read_document(&reader, &document);
-    while (success && document.type != NODE_ABSENT) {
-        stream->counted = 0;
-        success = document.type == NODE_ARRAY || take(context, document);
-        struct node_list items = node_items(&document);
-        for (struct node item; success && node_list_take(&items, &item);) {
-            success = take(context, item);
-        }
-        success = success && read_document(&reader, &document);
+    struct reader reader = {.stream = stream, .take = take, .context = context};
+    reader.walk = (struct json_walk){
+        .input = stream->input,
+        .error = stream->error,
+        .context = &reader,
+        .size_remedy = SPLIT_REMEDY,
+        .parser = node_parser_new(),
+    };
+    struct text bytes;
+    bool success = skip_to_document(&reader, &bytes);
+    while (success && bytes.size > 0) {
+        success = read_document(&reader, bytes) && skip_to_document(&reader, &bytes);
     }
-    node_parser_free(reader.parser);
+    json_walk_free(&reader.walk);
     return success;
 }

@@ -138,7 +138,10 @@ static bool scan_piece(struct json_walk *walk, size_t wanted, struct json_scan *
     snprintf(cause, sizeof cause,
              "one JSON value is past the limit of %d MiB, %d parts or %d levels",
              JSON_PIECE_LIMIT_MIB, JSON_PIECE_VALUE_LIMIT, JSON_PIECE_NESTING_LIMIT);
-    return refuse_at(walk, 0, 0, "Check that this is the right file, and that it is whole.", cause);
+    const char *remedy = walk->size_remedy != NULL && scan->depth <= JSON_PIECE_NESTING_LIMIT
+                             ? walk->size_remedy
+                             : "Check that this is the right file, and that it is whole.";
+    return refuse_at(walk, 0, 0, remedy, cause);
 }
 
 // Takes one value, or as many with commas between them as come to `wanted` bytes.

@@ -16,7 +16,8 @@
 struct json_walk {
     struct input *input;
     struct error *error;
-    void *context; // for the callbacks
+    void *context;           // for the callbacks
+    const char *size_remedy; // may be set, for a value that is too large
 
     struct node_parser *parser;
     byte_list piece;

@@ -94,8 +94,9 @@ static bool read_span(struct trace_reader *reader, const struct processes *proce
     return true;
 }
 
-static bool read_trace(struct trace_reader *reader, struct node trace)
+static bool read_trace(void *context, struct node trace)
 {
+    struct trace_reader *reader = context;
     struct node spans = node_member(&trace, "spans");
     if (spans.type != NODE_ARRAY) {
         return trace_refuse_document(reader, "has a trace without a list of \"spans\"");
@@ -119,18 +120,31 @@ static bool read_trace(struct trace_reader *reader, struct node trace)
     return success;
 }
 
-// An answer of the API, or one trace from it.
+static bool warn_of_errors(struct trace_reader *reader, struct node errors)
+{
+    struct node_list faults = node_items(&errors);
+    struct node fault;
+    if (!node_list_take(&faults, &fault)) {
+        return false;
+    }
+    notes_add(&reader->builder.profile->warnings,
+              "%s: traces may be missing, as Jaeger answered with an error: \"%.200s\".",
+              reader->builder.file, trace_text(fault, "msg").start);
+    return true;
+}
+
+static void read_answer_member(void *context, const char *key, struct node value)
+{
+    if (strcmp(key, "errors") == 0) {
+        warn_of_errors(context, value);
+    }
+}
+
+// One trace, or an answer of the API that the stream took whole.
 static bool read_item(struct trace_reader *reader, struct node item)
 {
     struct node data = node_member(&item, "data");
-    struct node errors = node_member(&item, "errors");
-    struct node_list faults = node_items(&errors);
-    struct node fault;
-    if (node_list_take(&faults, &fault)) {
-        notes_add(&reader->builder.profile->warnings,
-                  "%s: traces may be missing, as Jaeger answered with an error: \"%.200s\".",
-                  reader->builder.file, trace_text(fault, "msg").start);
-    } else if (data.type != NODE_ARRAY) {
+    if (!warn_of_errors(reader, node_member(&item, "errors")) && data.type != NODE_ARRAY) {
         return read_trace(reader, item);
     }
     struct node_list traces = node_items(&data);
@@ -144,7 +158,8 @@ static bool read_item(struct trace_reader *reader, struct node item)
 
 static bool jaeger_read(struct profile *profile, struct input *input, struct error *error)
 {
-    return traces_read(profile, input, REMEDY, read_item, error);
+    static const struct json_envelope answer = {"data", read_trace, read_answer_member};
+    return traces_read(profile, input, REMEDY, read_item, &answer, error);
 }
 
 static bool jaeger_detect(struct text head)

@@ -30,11 +30,11 @@ static bool read_items(void *context, struct node node)
 
 bool traces_read(struct profile *profile, struct input *input, const char *remedy,
                  bool (*read_item)(struct trace_reader *reader, struct node item),
-                 struct error *error)
+                 const struct json_envelope *envelope, struct error *error)
 {
     struct trace_reader reader = {
         .builder = {.profile = profile, .file = input_name(input)},
-        .stream = {.input = input, .error = error},
+        .stream = {.input = input, .error = error, .envelope = envelope},
         .read_item = read_item,
         .remedy = remedy,
     };

@@ -15,9 +15,10 @@ struct trace_reader {
 };
 
 // Calls `read_item` on each document, or on each item of one that is a list, or a list of lists.
+// `envelope` may be NULL. Its functions get the reader as their context.
 bool traces_read(struct profile *profile, struct input *input, const char *remedy,
                  bool (*read_item)(struct trace_reader *reader, struct node item),
-                 struct error *error);
+                 const struct json_envelope *envelope, struct error *error);
 
 // Each returns false. A fault completes "span 3 of the document: ..." or "the document ...".
 bool trace_refuse_span(const struct trace_reader *reader, const char *fault);

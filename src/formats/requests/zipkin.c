@@ -63,7 +63,7 @@ static bool read_span(struct trace_reader *reader, struct node object)
 
 static bool zipkin_read(struct profile *profile, struct input *input, struct error *error)
 {
-    return traces_read(profile, input, REMEDY, read_span, error);
+    return traces_read(profile, input, REMEDY, read_span, NULL, error);
 }
 
 static bool zipkin_detect(struct text head)
