@@ -64,7 +64,8 @@ static void read_pool(struct jfr_chunk *chunk, struct cursor *body)
             ARRAY_PUSH(chunk->constants, (struct jfr_constant){.offset = offset});
         }
         if (chunk->constants.count > JFR_CONSTANT_LIMIT) {
-            jfr_chunk_fail(chunk, offset, "a chunk has more constants than the limit");
+            jfr_chunk_fail(chunk, offset,
+                           "a chunk has more constants than the limit of 16,000,000");
             cursor_fail(body);
         }
         jfr_pass_value(chunk, type, body);

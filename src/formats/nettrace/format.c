@@ -54,7 +54,9 @@ static bool check_limits(const struct trace *trace, struct error *error)
     size_t bytes = trace->stack_bytes.count + trace->names.text_bytes;
     if (samples->row_times.count > SAMPLE_LIMIT || entries > ENTRY_LIMIT ||
         bytes > (size_t)TABLE_LIMIT_MIB << 20) {
-        return error_set(error, "Record for a shorter time, or with fewer providers.",
+        return error_set(error,
+                         "Record for a shorter time, as with `dotnet-trace collect --duration`, or "
+                         "with fewer providers.",
                          "%s: byte %" PRIu64 ": the trace is past the limit of %d samples, of %d "
                          "methods, threads and stacks, or of %d MiB of those",
                          name, input_offset(trace->stream->input), SAMPLE_LIMIT, ENTRY_LIMIT,

@@ -20,7 +20,8 @@ void limits_fill_series(size_t *series_limit)
 
 bool limits_refuse_series(size_t series_limit, struct error *error)
 {
-    error_set(error, "Leave out labels whose values keep changing, or raise the server's limit.",
+    error_set(error,
+              "Leave out labels whose values keep changing, or raise the server's --series-limit.",
               "the store has reached its limit of %zu series", series_limit);
     return error_mark(error, ERROR_TOO_LARGE);
 }
