@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from time import time as now
 from typing import Any, Callable, Iterable, Union
 
+import limit_files
 import small_files
 from harness import RECORDING, SPANS
 from sending import JSON, SECOND, START, message, multipart, varint
@@ -35,6 +36,11 @@ class Request:
     send: Callable[[Server, int], Reply]
     says: str
     is_large: bool = False
+
+
+@dataclass
+class Untried:
+    """Nothing goes past the limit. docs/limits.md says why."""
 
 
 @dataclass
@@ -82,6 +88,7 @@ SAMPLED = '{"type":"sampled","unit":"%s","samples":[%s],"weights":[%s]}'
 V8 = '{"nodes":[%s],"startTime":0,"endTime":9,"samples":[%s],"timeDeltas":[%s]}'
 V8_NODE = '{"id":1,"callFrame":{"functionName":"f"}}'
 PPROF = pprof({"main": 1}, START)
+STARTING = message((9, START * SECOND))
 
 
 def speedscope_item(item: str) -> str:
@@ -113,13 +120,14 @@ def otlp_timed(count: int, start: int) -> bytes:
     return otlp(message((2, message((1, 1), (5, times)))))
 
 
-def nettrace_samples(count: int) -> bytes:
-    """After a block's first event, one takes a byte of flags, a byte of time and its payload."""
-    first = small_files.nettrace_events((1, b"\2\0\0\0"))[4:]
-    whole, rest = divmod(count, 10**6)
-    blocks = [small_files.nettrace_block(2, first + b"\0\1\2\0\0\0" * (size - 1))
-              for size in (10**6, rest)]
-    return small_files.nettrace_start() + blocks[0] * whole + blocks[1] + small_files.NETTRACE_END
+def otlp_of_hosts(count: int) -> File:
+    request = small_files.otlp_profile(START, 1)
+    scopes = request["resourceProfiles"][0]["scopeProfiles"]
+    scopes[0]["profiles"][0]["samples"][0]["timestampsUnixNano"] = [(START + 1) * SECOND]
+    request["resourceProfiles"] = [
+        {"resource": {"attributes": [{"key": "host.name", "value": {"stringValue": f"h{number}"}}]},
+         "scopeProfiles": scopes} for number in range(count)]
+    return File(json.dumps(request))
 
 
 def perf_samples(*times: float, event: str = "cpu-clock") -> str:
@@ -190,10 +198,8 @@ def select_series(server: Server, **fields: Any) -> Reply:
 
 
 def export_timed(server: Server, count: int) -> Reply:
-    for first in range(0, count, 10**6):
-        body = otlp_timed(min(10**6, count - first), START * SECOND + first)
-        reply = upload(server, "timed", body)
-        assert reply.status == 200, reply.text
+    fill(server, "timed", (otlp_timed(min(10**6, count - first), START * SECOND + first)
+                           for first in range(0, count, 10**6)))
     return ask(server, "export", "timed", format="otlp")
 
 
@@ -209,19 +215,60 @@ def timeline_of_items(server: Server, count: int) -> Reply:
     return after(upload(server, "items", text, time=START), ask(server, "timeline", "items"))
 
 
-TRIALS: dict[str, Union[Command, Request, Elsewhere]] = {
+def fill(server: Server, service: str, bodies: Iterable[bytes]) -> None:
+    for body in bodies:
+        reply = upload(server, service, body)
+        assert reply.status == 200, reply.text
+
+
+def at(profile: bytes, start: int) -> bytes:
+    """Moves a pprof profile from START to a time in nanoseconds."""
+    return profile.replace(STARTING, message((9, start)))
+
+
+def push_profiles(server: Server, count: int) -> Reply:
+    """A millisecond apart, and of two rates in turn."""
+    profiles = [pprof({"main key=v": value}, START) for value in (2, 1)]
+    labels = message((1, message((1, "service_name"), (2, "ranked"))))
+    for first in range(0, count, 10**4):
+        moved = (at(profiles[index % 2], START * SECOND + index * 10**6)
+                 for index in range(first, min(first + 10**4, count)))
+        samples = b"".join(message((2, message((1, profile)))) for profile in moved)
+        reply = server.post("/push.v1.PusherService/Push", message((1, labels + samples)),
+                            {"Content-Type": "application/proto"})
+        assert reply.status == 200, reply.text
+    return reply
+
+
+def history_of_stacks(server: Server, count: int) -> Reply:
+    profile = pprof({f"f{number}": 1 for number in range(count // 400 + 1)}, START, 1)
+    fill(server, "stacks", (at(profile, (START + step) * SECOND) for step in range(400)))
+    return ask(server, "history", "stacks", 400, step="1s")
+
+
+def series_of_points(server: Server, count: int) -> Reply:
+    profile = pprof({f"main key={number}": 1 for number in range(count // 400 + 1)}, START, 1)
+    fill(server, "points", (at(profile, (START + step) * SECOND) for step in range(400)))
+    return select_series(server, end=(START + 400) * 1000, groupBy=["key"])
+
+
+TRIALS: dict[str, Union[Command, Request, Elsewhere, Untried]] = {
     "Line of text": top(lambda size: "main 1\n" + "a" * (size - 2) + " 1\n", "line is longer"),
     "Frames in a stack": top(lambda count: "main 1\n" + "f;" * (count - 1) + "f 1\n", "deeper"),
     "Bits in a sum": top(lambda bits: f"a {2**(bits - 2)}\nb {2**(bits - 2)}\n", "add up"),
     "Growth of gzip": top(lambda _: gzip.compress((b"a" * 9999 + b" 1\n") * 1000) * 8, "unpacks"),
     "Growth of zstd": top(lambda _: zstd_run(1 << 20, 1000), "unpacks"),
     "Window of zstd": top(lambda size: zstd_run(size, 1), "window"),
+    "Pipe that is read twice":
+        Elsewhere("e2e/test_limits.py", "test_a_pipe_is_not_copied_without_end"),
 
     "JSON document": info(lambda size: File(padded(SPANS_JSON, size)), "larger"),
     "Values in a JSON document":
         info(lambda count: File(SPANS_JSON % f"[{listed('0', count - 3)}]"), "values"),
     "Levels of a JSON document":
         info(lambda count: File(SPANS_JSON % ("[" * (count - 1) + "]" * (count - 1))), "deeper"),
+    "Trace or span in an export from Jaeger or Zipkin": info(lambda size: File(
+        '{"data":[%s]}' % padded('{"processes":{"serviceName":%s}}', size)), "one JSON value"),
     "Message of OTLP spans": info(
         lambda size: File(small_files.otlp_spans(2000) + b"\x0a" + varint(size), 2 * size), "over"),
 
@@ -239,6 +286,8 @@ TRIALS: dict[str, Union[Command, Request, Elsewhere]] = {
         "profiles"),
     "Values of an OTLP sample":
         top(lambda count: otlp(message((2, message((1, 1), (4, b"\1" * count))))), "values"),
+    "Hosts in a profile with times":
+        Command(lambda count: ("forecast", otlp_of_hosts(count)), "hosts"),
 
     "Item of a JSON list, or a `head` tree":
         top(lambda size: speedscope_item(padded('{"name":%s}', size)), "one JSON value"),
@@ -264,7 +313,11 @@ TRIALS: dict[str, Union[Command, Request, Elsewhere]] = {
         top(lambda count: V8 % (V8_NODE, listed("1", count), ""), "samples", is_large=True),
     "Nodes of V8": top(lambda count: V8 % (V8_NODE + "".join(
         f',{{"id":{number}}}' for number in range(2, count + 1)), "", ""), "nodes", is_large=True),
-    "Samples of .NET": top(nettrace_samples, "samples", is_large=True),
+    "Samples of .NET": top(limit_files.nettrace_samples, "samples", is_large=True),
+    "Methods, threads and stacks of .NET":
+        top(lambda count: limit_files.nettrace_stacks(count - 4, 0), "stacks", is_large=True),
+    "Names and stacks of .NET": top(
+        lambda size: limit_files.nettrace_stacks(size >> 18, 1 << 18), "of those", is_large=True),
     "Block of .NET": top(lambda size: File(
         b"Nettrace\x14\0\0\0!FastSerialization.1" +
         b"\5\5\1" + struct.pack("<III5sB8HQQIIIIB", 4, 4, 5, b"Trace", 6, 2026, 3, 0, 1, 12, 0, 0,
@@ -274,12 +327,20 @@ TRIALS: dict[str, Union[Command, Request, Elsewhere]] = {
     "Chunk of JFR": top(lambda size: File(
         b"FLR\0" + struct.pack(">HH7QI", 2, 1, size, 68, 68, START * SECOND, SECOND, 0, SECOND, 1)),
         "chunk is larger"),
+    "Constants in a chunk of JFR":
+        top(lambda count: limit_files.jfr(constants=count), "constants", is_large=True),
+    "Types in a chunk of JFR": top(lambda count: limit_files.jfr(types=count), "past the limits"),
+    "Fields in a chunk of JFR": top(lambda count: limit_files.jfr(2, count), "past the limits"),
+    "Events of `perf.data`": top(limit_files.perf_events, "events"),
+    "Modules of `perf.data`": top(limit_files.perf_modules, "modules", is_large=True),
+    "Mappings of `perf.data`": top(limit_files.perf_mappings, "mappings", is_large=True),
     "Section of `perf.data`'s header": top(lambda size: File(
         b"PERFILE2" + struct.pack("<6Q", 104, size, 104, size, 104, 8), 2 * size), "section"),
     "Records of `perf.data` that wait to be ordered":
         Elsewhere("formats/perf_data_test.c", "ordering_holds_within_its_memory_without_rounds"),
     "Timelines in a `.corecast` file":
         Elsewhere("e2e/test_limits.py", "test_a_file_of_too_many_timelines_is_refused"),
+    "Segment of a `.corecast` file": top(limit_files.segment_header, "larger"),
     "Weight of a `.corecast` file":
         Elsewhere("formats/corecast_damage_test.c", "a_small_file_cannot_ask_for_much_memory"),
 
@@ -296,6 +357,9 @@ TRIALS: dict[str, Union[Command, Request, Elsewhere]] = {
         "forecast", File(perf_bursts(1000 + count / 2 * index / 400 for index in range(401))),
         "--window", "500ms"), "windows"),
     "Windows for each record": Elsewhere("forecast/limits_test.c", "windows_follow_the_data_too"),
+    "Requests in a replay": Command(lambda count: (
+        "forecast", File(perf_bursts(1000 + index / 250 for index in range(count // 5 + 100))),
+        "--traffic", 5, "--cores", 1), "requests", is_large=True),
     "Requests in a replay, for each record":
         Elsewhere("forecast/limits_test.c", "a_long_run_without_spans_is_not_filled_with_millions"),
     "CPU seconds in a replay, for each record":
@@ -328,12 +392,17 @@ TRIALS: dict[str, Union[Command, Request, Elsewhere]] = {
     "Arrays in a loop nest": Command(lambda count: ("expect", loops(1, count)), "arrays"),
 
     "`record -F`": Command(lambda hertz: ("record", "-F", hertz, "--", "true"), "10"),
+    "Frames unwound from a copied stack":
+        Elsewhere("e2e/test_limits.py", "test_a_deep_stack_is_cut_with_a_warning"),
+    "Functions in a JIT's map":
+        Elsewhere("e2e/test_limits.py", "test_a_large_map_is_read_in_part_with_a_warning"),
     "Body of spans for the recorder":
         Elsewhere("server/receiver_test.c", "sizes_are_capped_however_they_come"),
     "Spans that wait for the recorder's disk":
         Elsewhere("server/receiver_test.c", "a_stuck_disk_makes_senders_try_later"),
     "`agent --label`": Command(lambda count: (
         "agent", "--list", *(f"--label=l{number}=v" for number in range(count))), "--label"),
+    "Services of an agent": Untried(),
     "Agent's spool": Elsewhere("e2e/test_agent.py", "test_the_spool_keeps_to_its_cap"),
     "Pieces in memory while the agent's disk fails":
         Elsewhere("agent/backlog_test.c", "pieces_wait_in_memory_while_the_disk_fails"),
@@ -381,6 +450,13 @@ TRIALS: dict[str, Union[Command, Request, Elsewhere]] = {
     "Series in `info`": Request(lambda server, count: after(
         push_series(server, "many", count), ask(server, "info", "many")), "series match"),
     "Samples with times in `export` or `heatmap`": Request(export_timed, "samples", is_large=True),
+    "Spans that `diff` counts": Untried(),
+    "Profiles that a weight ranks": Untried(),
+    "Those, with a filter on samples' labels": Request(
+        lambda server, count: after(push_profiles(server, count), ask(
+            server, "usage", seconds=DAY, weight=50, select='{service_name="ranked",key="v"}')),
+        "can be filtered", is_large=True),
+    "Stacks of `history` over all steps": Request(history_of_stacks, "stacks", is_large=True),
     "Steps of `history`": asking("history", "steps", lambda n: {"step": "1s", "seconds": n}),
     "Functions of `history`": asking("history", "rows", lambda count: {"rows": count}),
     "Steps of `usage`": asking("usage", "steps", lambda n: {"step": "1s", "seconds": n}),
@@ -396,8 +472,13 @@ TRIALS: dict[str, Union[Command, Request, Elsewhere]] = {
         "/querier.v1.QuerierService/LabelNames", padded('{"more":%s}', size), JSON), "body"),
     "Steps of Grafana's `SelectSeries`":
         Request(lambda server, count: select_series(server, end=(START + count) * 1000), "steps"),
+    "Points of Grafana's `SelectSeries`": Request(series_of_points, "points", is_large=True),
     "Labels that Grafana groups by": Request(lambda server, count: select_series(
         server, groupBy=[f"l{number}" for number in range(count)]), "groups by"),
+    "Answer to `--server`": Untried(),
+    "Answer from ClickHouse":
+        Elsewhere("e2e/test_limits.py", "test_an_endless_answer_from_clickhouse_is_refused"),
+    "Seconds of a query in ClickHouse": Untried(),
 
     "Requests that wait in a lane":
         Elsewhere("server/dispatch_test.c", "a_full_lane_refuses_and_holds_up_no_other"),

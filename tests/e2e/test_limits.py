@@ -1,21 +1,27 @@
 """Goes just past each value in docs/limits.md, under a cap on memory and time."""
 
+import contextlib
 import json
 import os
+import platform
 import re
 import resource
+import shutil
+import subprocess
 import tempfile
+import threading
 from dataclasses import dataclass
+from http.server import BaseHTTPRequestHandler, HTTPServer
 from pathlib import Path
 from typing import Any, Callable, Union
 
 from harness import BINARY, RECORDING, ROOT, Case, run
-from limit_trials import TRIALS, Command, Elsewhere, File, Request, perf_switches
+from limit_trials import TRIALS, Command, Elsewhere, File, Request, Untried, perf_switches
 from serving import Server
-from small_files import span_lines
+from small_files import PROGRAMS, span_lines
 
 TRIES_LARGE = "CORECAST_ALL_LIMITS" in os.environ
-SCALES = {"": 1, " million": 10**6, " KiB": 2**10, " MiB": 2**20}
+SCALES = {"": 1, " million": 10**6, " KiB": 2**10, " MiB": 2**20, " GiB": 2**30}
 
 
 @dataclass
@@ -29,7 +35,7 @@ def read_table() -> dict[str, Row]:
     text = re.sub(r"\[(.+?)\]\(.+?\)", r"\1", (ROOT / "docs/limits.md").read_text())
     rows = {}
     for name, value, outcome in re.findall(r"(?m)^\| (.+?) \| ([^|]+) \|[^|]+\| ([^|]+) \|$", text):
-        number, scale = re.findall(r"^([\d,]*)( million| [KM]iB|)", value)[0]
+        number, scale = re.findall(r"^([\d,]*)( million| [KMG]iB|)", value)[0]
         count = int(number.replace(",", "") or 0)
         figure = f"{count}{scale}" if "iB" in scale else str(count * SCALES[scale])
         rows[name] = Row(figure, count * SCALES[scale], outcome)
@@ -43,6 +49,19 @@ def cap(pid: int, is_large: bool) -> None:
     resource.prlimit(pid, resource.RLIMIT_CPU, (seconds, seconds))
 
 
+class EndlessAnswer(BaseHTTPRequestHandler):
+    def do_POST(self) -> None:
+        self.send_response(200)
+        self.end_headers()
+        mebibyte = bytes(1 << 20)
+        with contextlib.suppress(ConnectionError):
+            for _ in range(1024):
+                self.wfile.write(mebibyte)
+
+    def log_message(self, *_: Any) -> None:
+        pass
+
+
 class Table(Case):
     def test_rows_and_trials_are_the_same(self) -> None:
         self.assertEqual(list(read_table()), list(TRIALS))
@@ -52,6 +71,10 @@ class Table(Case):
             if isinstance(trial, Elsewhere):
                 with self.subTest(name):
                     self.assertIn(f" {trial.test}(", (ROOT / "tests" / trial.file).read_text())
+
+    def test_rows_without_a_trial_say_so(self) -> None:
+        for name, row in read_table().items():
+            self.assertEqual("Not tried" in row.outcome, isinstance(TRIALS[name], Untried), name)
 
 
 class Trials(Case):
@@ -100,18 +123,88 @@ class Trials(Case):
     def check_all(self, is_large: bool) -> None:
         for name, row in read_table().items():
             trial = TRIALS[name]
-            if not isinstance(trial, Elsewhere) and trial.is_large == is_large:
+            if isinstance(trial, (Command, Request)) and trial.is_large == is_large:
                 with self.subTest(name):
                     is_command = isinstance(trial, Command)
                     self.check(row, trial, self.run_command if is_command else self.send_request)
+
+    def require_large(self) -> None:
+        if not TRIES_LARGE:
+            self.skipTest("it needs a large input. Set CORECAST_ALL_LIMITS=1")
+
+    def record_beyond(self, what: str, number: int) -> str:
+        """Records programs/beyond.c into `out.corecast`, and returns the warnings."""
+        self.require_large()
+        if platform.machine() != "x86_64" or not shutil.which("cc"):
+            self.skipTest("the program needs a C compiler for x86-64")
+        subprocess.run(["cc", "-O1", "-fomit-frame-pointer", "-o", "beyond", PROGRAMS / "beyond.c"],
+                       cwd=self.folder, check=True)
+        result = run("record", "--stacks", "dwarf", "-o", "out.corecast", "--", "./beyond", what,
+                     str(number), cwd=self.folder, preexec_fn=lambda: cap(0, is_large=True))
+        if "error: can't record" in result.stderr:
+            self.skipTest("this user may not use perf events")
+        self.assertEqual(result.returncode, 0, result.stderr)
+        return result.stderr
 
     def test_each_is_refused_with_a_cause_and_a_remedy(self) -> None:
         self.check_all(is_large=False)
 
     def test_those_that_need_a_large_input(self) -> None:
-        if not TRIES_LARGE:
-            self.skipTest("they take a minute. Set CORECAST_ALL_LIMITS=1")
+        self.require_large()
         self.check_all(is_large=True)
+
+    def test_an_export_may_be_larger_than_a_document(self) -> None:
+        count = read_table()["JSON document"].value // 10**5 + 1
+        more = "a" * 10**5
+        jaeger = ",".join(
+            f'{{"spans":[{{"traceID":"1","spanID":"{number + 1}","operationName":"GET /",'
+            f'"startTime":{10**15},"duration":9,"process":{{}}}}],"more":"{more}"}}'
+            for number in range(count))
+        zipkin = ",".join(f'{{"traceId":"1","id":"{number + 1}","kind":"SERVER","name":"GET /",'
+                          f'"timestamp":{10**15},"duration":9,"more":"{more}"}}'
+                          for number in range(count))
+        for text in (f'{{"data":[{jaeger}]}}', f"[{zipkin}]"):
+            # With less memory than the file has bytes.
+            shown = self.succeed("info", self.write("export", text), preexec_fn=lambda: (
+                resource.setrlimit(resource.RLIMIT_DATA, (32 << 20, 32 << 20))))
+            self.assertRegex(shown, f"Spans +{count},")
+
+    def test_a_pipe_is_not_copied_without_end(self) -> None:
+        self.require_large()
+        row = read_table()["Pipe that is read twice"]
+        if shutil.disk_usage(self.folder).free < 2 * row.value:
+            self.skipTest("the temporary folder has too little room")
+        with subprocess.Popen(["head", "-c", str(row.value + 1), "/dev/zero"],
+                              stdout=subprocess.PIPE) as source:
+            said = self.refuse(1, "convert", "-", "-o", self.folder / "out.corecast",
+                               stdin=source.stdout, preexec_fn=lambda: cap(0, is_large=True))
+        self.assertIn(f"{row.figure} at most: File too large", said)
+
+    def test_a_deep_stack_is_cut_with_a_warning(self) -> None:
+        limit = read_table()["Frames unwound from a copied stack"].value
+        self.assertIn("more frames", self.record_beyond("frames", limit + 1))
+        folded = self.succeed("convert", "out.corecast", "--format", "folded", "-o", "-",
+                              cwd=self.folder)
+        self.assertEqual(max(line.count("descend") for line in folded.splitlines()), limit)
+
+    def test_a_large_map_is_read_in_part_with_a_warning(self) -> None:
+        limit = read_table()["Functions in a JIT's map"].value
+        self.assertIn("map is too large", self.record_beyond("names", limit + 1))
+        self.assertNotIn("map is too large", self.record_beyond("names", limit))
+
+    def test_an_endless_answer_from_clickhouse_is_refused(self) -> None:
+        self.require_large()
+        with HTTPServer(("127.0.0.1", 0), EndlessAnswer) as mock:
+            threading.Thread(target=mock.serve_forever, daemon=True).start()
+            try:
+                said = self.refuse(1, "serve", "--listen", "127.0.0.1:0", "--clickhouse",
+                                   f"http://127.0.0.1:{mock.server_port}",
+                                   preexec_fn=lambda: cap(0, is_large=True))
+            finally:
+                mock.shutdown()
+        if "timed out" in said:
+            self.skipTest("the machine is too busy to send that much before the client gives up")
+        self.assertIn(f"limit of {read_table()['Answer from ClickHouse'].value} bytes", said)
 
     def test_a_long_url_or_header_is_refused(self) -> None:
         with Server(embedded=True) as server:
