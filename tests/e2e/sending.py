@@ -1,5 +1,6 @@
 """What the tests of the ways in share: a server, and small encoders of the wire formats."""
 
+import struct
 from pathlib import Path
 from typing import Any, Union
 
@@ -10,10 +11,11 @@ PROTOBUF = {"Content-Type": "application/x-protobuf"}
 JSON = {"Content-Type": "application/json"}
 START = 1_750_000_000
 SECOND = 10 ** 9
-Field = tuple[int, Union[int, str, bytes]]
+Field = tuple[int, Union[int, float, str, bytes]]
 
 
 def varint(number: int) -> bytes:
+    number %= 2**64
     return bytes([number]) if number < 128 else bytes([number & 127 | 128]) + varint(number >> 7)
 
 
@@ -22,6 +24,8 @@ def message(*fields: Field) -> bytes:
     for number, value in fields:
         if isinstance(value, int):
             encoded += varint(number << 3) + varint(value)
+        elif isinstance(value, float):
+            encoded += varint(number << 3 | 1) + struct.pack("<d", value)
         else:
             raw = value.encode() if isinstance(value, str) else value
             encoded += varint(number << 3 | 2) + varint(len(raw)) + raw

@@ -10,15 +10,7 @@ from typing import Any
 from xml.etree import ElementTree
 
 from harness import CONTROLS, HOSTILE, RECORDING, SPANS, Case, run, unpacked
-
-
-def varint(number: int) -> bytes:
-    return bytes([number]) if number < 128 else bytes([number % 128 + 128]) + varint(number >> 7)
-
-
-def message(*fields: tuple[int, int | bytes]) -> bytes:
-    return b"".join(varint(key << 3) + varint(value) if isinstance(value, int)
-                    else varint(key << 3 | 2) + varint(len(value)) + value for key, value in fields)
+from sending import message
 
 
 def pprof(types: list[str], functions: dict[str, list[int]], seconds: int = 0) -> bytes:

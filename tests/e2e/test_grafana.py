@@ -7,6 +7,7 @@ from collections import Counter
 from typing import Any, Iterator
 
 from harness import RECORDING, Case
+from sending import message
 from serving import Reply, Server
 
 Fields = dict[int, list[Any]]
@@ -17,22 +18,6 @@ HEAP = "memory:inuse_space:bytes:space:bytes"
 SHOP = '{service_name="shop"}'
 SPAN, TRACE = "00000000000000ab", "0123456789abcdef0123456789abcdef"
 MS = 1_000_000
-
-
-def varint(number: int) -> bytes:
-    number %= 2**64
-    return bytes([number]) if number < 128 else bytes([number & 127 | 128]) + varint(number >> 7)
-
-
-def encode(*fields: tuple[int, Any]) -> bytes:
-    def one(number: int, value: Any) -> bytes:
-        if isinstance(value, int):
-            return varint(number << 3) + varint(value)
-        if isinstance(value, float):
-            return varint(number << 3 | 1) + struct.pack("<d", value)
-        data: bytes = value.encode() if isinstance(value, str) else value
-        return varint(number << 3 | 2) + varint(len(data)) + data
-    return b"".join(one(*field) for field in fields)
 
 
 def varints(stream: Iterator[int]) -> Iterator[int]:
@@ -64,16 +49,16 @@ def pprof(kind: str, unit: str, start: int,
     def text(value: str) -> int:
         return strings.setdefault(value, len(strings))
 
-    fields = [(1, encode((1, text(kind)), (2, text(unit))))]
+    fields = [(1, message((1, text(kind)), (2, text(unit))))]
     for stack, value, labels in samples:
-        fields.append((2, encode(*((1, text(name)) for name in reversed(stack.split(";"))),
-                                 (2, value),
-                                 *((3, encode((1, text(key)), (2, text(word))))
+        fields.append((2, message(*((1, text(name)) for name in reversed(stack.split(";"))),
+                                  (2, value),
+                                  *((3, message((1, text(key)), (2, text(word))))
                                    for key, word in labels.items()))))
     for number in range(1, len(strings)):
-        fields.append((4, encode((1, number), (4, encode((1, number))))))
-        fields.append((5, encode((1, number), (2, number))))
-    return encode(*fields, *((6, word) for word in strings), (9, start * 10**9), (10, 10**10))
+        fields.append((4, message((1, number), (4, message((1, number))))))
+        fields.append((5, message((1, number), (2, number))))
+    return message(*fields, *((6, word) for word in strings), (9, start * 10**9), (10, 10**10))
 
 
 def stacks_of(graph: Fields, side: int = 0, width: int = 4) -> Counter[str]:
@@ -130,7 +115,7 @@ class Grafana(Case):
                                 {"Content-Type": f"application/{kind}"})
 
     def call(self, method: str, *fields: tuple[int, Any]) -> Fields:
-        reply = self.post(method, encode(*fields))
+        reply = self.post(method, message(*fields))
         self.assertEqual((reply.status, reply.headers["Content-Type"]), (200, "application/proto"),
                          reply.text)
         return decode(reply.body)
@@ -190,7 +175,7 @@ class Grafana(Case):
             self.assertTrue(all(stacks[stack] == self.tree[stack] for stack in kept))
 
     def test_samples_by_label_call_site_span_and_trace(self) -> None:
-        site = encode((1, encode((1, "main"))), (1, encode((1, "b"))))
+        site = message((1, message((1, "main"))), (1, message((1, "b"))))
         self.assertEqual(stacks_of(self.graph(SHOP, (7, site))), {"main;b;c": 40 * MS})
         by_span = self.call("SelectMergeSpanProfile", (1, CPU), (3, SPAN), (4, FROM), (5, TO))
         for graph in (self.graph('{route="/a"}'), self.graph(SHOP, (11, SPAN)),
@@ -223,7 +208,7 @@ class Grafana(Case):
         self.assertEqual([point["value"] for point in curve["points"]], [total])
 
     def test_diff(self) -> None:
-        sides = [(side, encode((1, CPU), (2, selector), (3, FROM), (4, TO)))
+        sides = [(side, message((1, CPU), (2, selector), (3, FROM), (4, TO)))
                  for side, selector in ((1, '{zone="us"}'), (2, SHOP))]
         graph = decode(self.call("Diff", *sides)[1][0])
         self.assertEqual(stacks_of(graph, 0, 7), {"main;d": 200 * MS})
@@ -231,7 +216,7 @@ class Grafana(Case):
         self.assertEqual((graph[3], graph[5], graph[6]), ([520 * MS], [200 * MS], [320 * MS]))
 
     def test_pprof(self) -> None:
-        reply = self.post("SelectMergeProfile", encode((1, CPU), (2, SHOP), (3, FROM), (4, TO)))
+        reply = self.post("SelectMergeProfile", message((1, CPU), (2, SHOP), (3, FROM), (4, TO)))
         self.assertIn(b"nanoseconds", decode(reply.body)[6])
         (self.folder / "merged").write_bytes(reply.body)
         self.assertEqual(self.document("top", self.folder / "merged")["total"], 320 * MS)
@@ -240,16 +225,17 @@ class Grafana(Case):
         self.assertEqual(sum(int(sample["value"][0]) for sample in profile["sample"]), 320 * MS)
 
     def test_refusals(self) -> None:
-        good = encode((1, CPU), (3, FROM), (4, TO))
+        good = message((1, CPU), (3, FROM), (4, TO))
         for method, body, kind, status, code in [
             ("SelectHeatmap", good, "proto", 501, "unimplemented"),
-            ("SelectMergeStacktraces", good + encode((8, "id")), "proto", 501, "unimplemented"),
-            ("SelectMergeStacktraces", good + encode((2, "{a")), "proto", 400, "invalid_argument"),
-            ("SelectMergeStacktraces", good + encode((11, "x")), "proto", 400, "invalid_argument"),
+            ("SelectMergeStacktraces", good + message((8, "id")), "proto", 501, "unimplemented"),
+            ("SelectMergeStacktraces", good + message((2, "{a")), "proto", 400, "invalid_argument"),
+            ("SelectMergeStacktraces", good + message((11, "x")), "proto", 400, "invalid_argument"),
             ("SelectMergeStacktraces", good[:-1], "proto", 400, "invalid_argument"),
-            ("SelectMergeStacktraces", good + encode((1, "cpu")), "proto", 400, "invalid_argument"),
+            ("SelectMergeStacktraces", good + message((1, "cpu")), "proto", 400,
+             "invalid_argument"),
             ("SelectSeries", good, "proto", 400, "invalid_argument"),
-            ("SelectSeries", good + encode((6, 0.001)), "proto", 400, "invalid_argument"),
+            ("SelectSeries", good + message((6, 0.001)), "proto", 400, "invalid_argument"),
             ("LabelNames", '{"matchers": "{}"}', "json", 400, "invalid_argument"),
             ("LabelNames", '{"start": "soon"}', "json", 400, "invalid_argument"),
         ]:

@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from harness import ROOT, Case
+from sending import varint
 
 UNITS = {"nanoseconds": "ns", "bytes": "B", "count": "count"}
 ROW = re.compile(r"(?m)^ *(\d+)\w* +\S+% +\S+% +(\d+)\w* +\S+% +"
@@ -91,10 +92,6 @@ class GoProfiles(Case):
 
     def test_a_forecast_names_what_to_record_instead(self) -> None:
         self.assertIn("corecast record", self.refuse(1, "forecast", self.profiles / "cpu.pprof"))
-
-
-def varint(number: int) -> bytes:
-    return bytes([number]) if number < 128 else bytes([number & 127 | 128]) + varint(number >> 7)
 
 
 def string_count(profile: bytes) -> int:

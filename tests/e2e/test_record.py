@@ -10,11 +10,11 @@ import sys
 import tempfile
 import time
 import unittest
-from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
 from harness import BINARY, CONTROLS, Case, run
+from serving import wait_until
 
 BURN = [sys.executable, "-S", "-c", "import time\nwhile time.process_time() < 0.3: pass"]
 SPIN = ["sh", "-c", "while :; do :; done"]
@@ -32,14 +32,6 @@ def is_running(pid: str) -> bool:
         return "State:\tZ" not in Path(f"/proc/{pid}/status").read_text()
     except OSError:
         return False
-
-
-def wait_until(condition: Callable[[], object], seconds: float = 60) -> None:
-    deadline = time.monotonic() + seconds
-    while not condition():
-        if time.monotonic() > deadline:
-            raise TimeoutError
-        time.sleep(0.02)
 
 
 class RecordCase(Case):

@@ -13,7 +13,8 @@ from typing import Any
 from cgroups import Subtree
 from harness import BINARY, CONTROLS, Case, run
 from runtimes import ENVIRONMENT, affinities, dotnet_build, dotnet_newest
-from test_record import NOBODY, may_record, wait_until
+from serving import wait_until
+from test_record import NOBODY, may_record
 
 PROGRAMS = Path(__file__).parent / "programs"
 SECRET = "hunter2"

@@ -4,6 +4,7 @@ import gzip
 import http.client
 import itertools
 import random
+import re
 import shutil
 import signal
 import socket
@@ -201,7 +202,7 @@ class LimitsTest(ServerCase):
 
     def test_memory_stays_capped_and_is_given_back(self) -> None:
         server = self.serve("--memory", "64MiB")
-        if "libasan" in Path(f"/proc/{server.process.pid}/maps").read_text(encoding="utf-8"):
+        if re.search(rb"lib[at]san", Path(f"/proc/{server.process.pid}/maps").read_bytes()):
             self.skipTest("the sanitizer keeps what is freed")
         body = "".join(f"main;step_{each % 100};function_{each} 1\n" for each in range(15_000))
 

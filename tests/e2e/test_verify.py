@@ -8,12 +8,12 @@ import signal
 import socket
 import subprocess
 import sys
-import time
 import unittest
 from pathlib import Path
-from typing import Any, Callable
+from typing import Any
 
 from harness import BINARY, CONTROLS, EXAMPLE, HOSTILE, RECORDING, SPANS, Case, run
+from serving import wait_until
 from test_record import is_running
 
 SHOP = BINARY.parent / "examples/shop"
@@ -155,12 +155,6 @@ class TrialTest(VerifyCase):
         path = self.folder / "pids"
         return path.read_text().split() if path.exists() else []
 
-    def wait_until(self, condition: Callable[[], bool]) -> None:
-        deadline = time.monotonic() + 30
-        while not condition():
-            self.assertLess(time.monotonic(), deadline)
-            time.sleep(0.02)
-
     def test_the_quota_is_really_applied(self) -> None:
         port = free_port()
         load = f"{LOAD} --port {port} --seconds 1.5 --rate 60 --burst-factor 1 >spans.jsonl"
@@ -227,7 +221,7 @@ class TrialTest(VerifyCase):
                 self.write("pids", "")
                 process = self.start(self.forecast(), "--cores", "0.5", "--settle", "1ms",
                                      "--otlp", "0", "--load", stubborn, "--", "sh", "-c", stubborn)
-                self.wait_until(lambda: len(self.pids()) == 4)
+                wait_until(lambda: len(self.pids()) == 4)
                 self.assertTrue(cgroups_of(process.pid))
                 process.send_signal(number)
                 self.assertEqual(self.finish(process, status)[0], "")
@@ -236,7 +230,7 @@ class TrialTest(VerifyCase):
         arguments = (self.forecast(), "--cores", "0.5", "--settle", "1ms", "--otlp", "0", "--load")
         service = "sleep 30 >/dev/null 2>&1 & echo $! >pids; wait"
         killed = self.start(*arguments, "echo >loaded; exec sleep 30", "--", "sh", "-c", service)
-        self.wait_until(lambda: bool(self.pids()) and (self.folder / "loaded").exists())
+        wait_until(lambda: bool(self.pids()) and (self.folder / "loaded").exists())
         killed.send_signal(signal.SIGSTOP)
         for child in Path(f"/proc/{killed.pid}/task/{killed.pid}/children").read_text().split():
             os.kill(int(child), signal.SIGKILL)
@@ -248,7 +242,7 @@ class TrialTest(VerifyCase):
         messages = run("verify", *later).stderr
         self.assertTrue(is_running(survivor))
         os.kill(int(survivor), signal.SIGKILL)
-        self.wait_until(lambda: not is_running(survivor))
+        wait_until(lambda: not is_running(survivor))
         self.assertIn(f"corecast-verify-{killed.pid} in use", messages)
         self.assertNotIn(f"-{killed.pid} in use", self.finish(self.start(*later), 1)[1])
         self.assertEqual(cgroups_of(killed.pid), [])
