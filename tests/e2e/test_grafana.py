@@ -54,7 +54,7 @@ def pprof(kind: str, unit: str, start: int,
         fields.append((2, message(*((1, text(name)) for name in reversed(stack.split(";"))),
                                   (2, value),
                                   *((3, message((1, text(key)), (2, text(word))))
-                                   for key, word in labels.items()))))
+                                    for key, word in labels.items()))))
     for number in range(1, len(strings)):
         fields.append((4, message((1, number), (4, message((1, number))))))
         fields.append((5, message((1, number), (2, number))))

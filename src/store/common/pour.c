@@ -57,7 +57,7 @@ struct sample_source pour_describe(const struct pour *pour)
     return (struct sample_source){
         .name = keep_text(pour->dictionary, pour->lineage->name),
         .format = "corecast",
-        .types = strand->types.items + (has_all ? 0 : pour->type),
+        .types = has_all ? strand->types.items : &strand->types.items[pour->type],
         .type_count = has_all ? strand->types.count : 1,
         .default_type = has_all && preferred != SIZE_MAX ? preferred : 0,
         .wall_clock = true,

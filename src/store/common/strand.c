@@ -28,7 +28,8 @@ bool strand_parse(struct strand *strand, struct text shape)
     while (words.size > 0) {
         struct value_type type = {.name = words_take(&words)};
         type.unit = words_take(&words);
-        if (type.unit == NULL || strand->types.count == TABLE_TYPE_LIMIT) {
+        if (type.unit == NULL || strand->types.count == TABLE_TYPE_LIMIT ||
+            strand_find_type(strand, type.name) != SIZE_MAX) {
             return false;
         }
         ARRAY_PUSH(strand->types, type);
