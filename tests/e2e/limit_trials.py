@@ -240,6 +240,26 @@ def push_profiles(server: Server, count: int) -> Reply:
     return reply
 
 
+def diff_of_spans(server: Server, count: int) -> Reply:
+    """100,000 spans a second, in traces of 2,000."""
+    def times(second: int) -> bytes:
+        return struct.pack("<BQBQ", 57, second * SECOND, 65, second * SECOND + 1)
+
+    def trace(number: int) -> bytes:
+        moved = pattern.replace(times(START), times(START + number // 50))
+        return moved.replace(b"t" * 16, b"%16d" % number)
+
+    pattern = message((1, message((2, message(*(
+        (2, message((1, b"t" * 16), (2, b"%8d" % number), (5, "GET /"), (6, 2)) + times(START))
+        for number in range(2000)))))))
+    seconds = count // 10**5 + 1
+    fill(server, "shop", (pprof({"main": 1}, start, seconds) for start in (START - seconds, START)))
+    fill(server, "shop", (b"".join(map(trace, range(50 * second, 50 * second + 50)))
+                          for second in range(seconds)))
+    return ask(server, "diff", seconds=seconds, base_from=START - seconds, base_to=START,
+               mode="request")
+
+
 def history_of_stacks(server: Server, count: int) -> Reply:
     profile = pprof({f"f{number}": 1 for number in range(count // 400 + 1)}, START, 1)
     fill(server, "stacks", (at(profile, (START + step) * SECOND) for step in range(400)))
@@ -450,7 +470,7 @@ TRIALS: dict[str, Union[Command, Request, Elsewhere, Untried]] = {
     "Series in `info`": Request(lambda server, count: after(
         push_series(server, "many", count), ask(server, "info", "many")), "series match"),
     "Samples with times in `export` or `heatmap`": Request(export_timed, "samples", is_large=True),
-    "Spans that `diff` counts": Untried(),
+    "Spans that `diff` counts": Request(diff_of_spans, "spans to count", is_large=True),
     "Profiles that a weight ranks": Untried(),
     "Those, with a filter on samples' labels": Request(
         lambda server, count: after(push_profiles(server, count), ask(
