@@ -142,6 +142,62 @@ static void a_long_table_is_one_source_of_six_bytes_a_sample(void **state)
     held_free(held);
 }
 
+// Each frame calls some of the next 40, which is more than can be recalled.
+static void draw_call_tree(struct held held)
+{
+    struct random random = {1};
+    struct dictionary *dictionary = &held.profile->dictionary;
+    uint32_t name = dictionary_add_text(dictionary, "walk");
+    ARRAY_EACH (row, held.table->rows) {
+        uint32_t frames[12];
+        size_t depth = 1 + random_below(&random, COUNT_OF(frames));
+        uint32_t line = 0;
+        for (size_t level = depth; level-- > 0;) {
+            line += (uint32_t)random_below(&random, random_below(&random, 8) == 0 ? 40 : 2);
+            frames[level] = dictionary_add_frame(dictionary, &(struct frame){name, .line = line});
+        }
+        row->stack = dictionary_add_stack(dictionary, frames, depth);
+    }
+}
+
+static void a_table_that_is_packed_hard_is_smaller_and_the_same(void **state)
+{
+    (void)state;
+    struct held held = held_generate(1, 5000);
+    draw_call_tree(held);
+    char *expected = table_describe(held.table);
+    byte_list usual = encode(held);
+    struct body body = {.packs_hard = true};
+    struct error error;
+    byte_list bytes = {0};
+    assert_true(body_take_table(&body, held.table, &error));
+    assert_true(envelope_seal(&body, 0, true, 6, &bytes));
+    assert_in_range(bytes.count, 1, usual.count - 1);
+    struct held back = reread(bytes);
+    char *found = table_describe(back.table);
+    assert_string_equal(found, expected);
+
+    // The first call has nothing before it to recall.
+    struct cursor cursor = {bytes_text(body.bytes), false};
+    struct section section = {0};
+    while (section.tag != TABLE_RECALLS + 1) {
+        assert_true(section_read(&cursor, &section));
+    }
+    struct column places;
+    assert_true(column_read(&(struct cursor){section.columns, false}, &places));
+    *(char *)places.bytes.start = 1;
+    assert_true(envelope_seal(&body, 0, true, 6, &bytes));
+    assert_false(decode(back, bytes, &error));
+    assert_non_null(strstr(error.cause, "stack 0 has frames that aren't there"));
+    free(found);
+    free(expected);
+    body_free(&body);
+    ARRAY_FREE(bytes);
+    ARRAY_FREE(usual);
+    held_free(back);
+    held_free(held);
+}
+
 static void tables_may_follow_each_other(void **state)
 {
     (void)state;
@@ -243,6 +299,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(any_table_reads_back_the_same),
         cmocka_unit_test(a_long_table_is_one_source_of_six_bytes_a_sample),
+        cmocka_unit_test(a_table_that_is_packed_hard_is_smaller_and_the_same),
         cmocka_unit_test(tables_may_follow_each_other),
         cmocka_unit_test(a_changed_body_is_refused_or_valid),
         cmocka_unit_test(a_recording_gives_its_facts_and_its_own_requests),

@@ -1,5 +1,13 @@
 #include "formats/corecast/columns.h"
 
+#include <math.h>
+
+#include "formats/corecast/ranks.h"
+#include "formats/corecast/ticks.h"
+
+// A shorter column isn't worth writing twice, to see which way is smaller.
+#define FEWEST_TRIED_ROWS 256
+
 void section_open(struct body *body, uint64_t tag, bool required, size_t rows)
 {
     bytes_append_varint(&body->bytes, tag << 1 | required);
@@ -11,50 +19,61 @@ void section_close(struct body *body)
     bytes_append_varint(&body->bytes, 0);
 }
 
-static bool is_delta(enum coding coding)
+uint64_t common_divisor(uint64_t one, uint64_t other)
 {
-    return coding == CODING_DELTA || coding == CODING_DELTA_PLANES;
-}
-
-static bool is_in_planes(enum coding coding)
-{
-    return coding == CODING_PLANES || coding == CODING_DELTA_PLANES;
-}
-
-static uint64_t zigzag(uint64_t step)
-{
-    return step << 1 ^ -(step >> 63);
-}
-
-// All sums wrap, here and in undo_prediction(), so that any times survive.
-static void predict(enum coding coding, uint64_t *values, size_t rows)
-{
-    uint64_t before = 0;
-    for (size_t row = 0; is_delta(coding) && row < rows; row++) {
-        uint64_t step = values[row] - before;
-        before = values[row];
-        values[row] = zigzag(step);
+    while (other != 0) {
+        uint64_t rest = one % other;
+        one = other;
+        other = rest;
     }
+    return one;
+}
+
+static uint64_t find_scale(const uint64_t *values, size_t rows)
+{
+    uint64_t scale = 0;
+    for (size_t row = 0; scale != 1 && row < rows; row++) {
+        scale = common_divisor(values[row], scale);
+    }
+    return MAXIMUM(scale, 1);
+}
+
+static void scale_down(struct body *out, uint64_t *values, size_t rows)
+{
+    uint64_t scale = find_scale(values, rows);
+    bytes_append_varint(&out->bytes, scale);
+    for (size_t row = 0; row < rows; row++) {
+        values[row] /= scale;
+    }
+}
+
+static void mark_fresh(uint64_t *values, size_t rows)
+{
     uint64_t greatest = 0;
-    for (size_t row = 0; coding == CODING_FRESH && row < rows; row++) {
+    for (size_t row = 0; row < rows; row++) {
         uint64_t id = values[row];
         values[row] = id == greatest + 1 ? 0 : id + 1;
         greatest = MAXIMUM(greatest, id);
     }
 }
 
-static void undo_prediction(enum coding coding, uint64_t *values, size_t rows)
+static void unmark_fresh(uint64_t *values, size_t rows)
 {
-    uint64_t before = 0;
-    for (size_t row = 0; is_delta(coding) && row < rows; row++) {
-        before += values[row] >> 1 ^ -(values[row] & 1);
-        values[row] = before;
-    }
     uint64_t greatest = 0;
-    for (size_t row = 0; coding == CODING_FRESH && row < rows; row++) {
+    for (size_t row = 0; row < rows; row++) {
         values[row] = values[row] == 0 ? greatest + 1 : values[row] - 1;
         greatest = MAXIMUM(greatest, values[row]);
     }
+}
+
+static bool is_delta(enum coding coding)
+{
+    return coding == CODING_DELTA || coding == CODING_DELTA_PLANES || coding == CODING_SCALED;
+}
+
+static bool is_in_planes(enum coding coding)
+{
+    return coding == CODING_PLANES || coding == CODING_DELTA_PLANES || coding == CODING_SCALED;
 }
 
 static size_t fixed_size(enum coding coding)
@@ -67,16 +86,67 @@ static size_t varint_size(uint64_t value)
     return (64 - __builtin_clzll(value | 1) + 6) / 7;
 }
 
-static size_t column_size(enum coding coding, const uint64_t *values, size_t rows)
+static void put_in_turn(struct body *out, size_t width, const uint64_t *values, size_t rows)
 {
-    size_t size = rows * fixed_size(coding);
-    for (size_t row = 0; fixed_size(coding) == 0 && row < rows; row++) {
+    size_t size = rows * width;
+    for (size_t row = 0; width == 0 && row < rows; row++) {
         size += varint_size(values[row]);
     }
-    return size;
+    ARRAY_RESERVE(out->bytes, out->bytes.count + size);
+    char *next = out->bytes.items + out->bytes.count;
+    for (size_t row = 0; row < rows; row++) {
+        next = width > 0 ? bytes_put_little_endian(next, values[row], width)
+                         : bytes_put_varint(next, values[row]);
+    }
+    out->bytes.count += size;
+    ARRAY_PUSH(out->column_ends, out->bytes.count);
 }
 
-enum coding column_pick(enum coding usual, const uint64_t *values, size_t rows)
+// A column's bytes alone. It uses up the values.
+static struct body encode(enum coding coding, uint64_t period, uint64_t *values, size_t rows)
+{
+    struct body out = {0};
+    if (coding == CODING_SCALED) {
+        scale_down(&out, values, rows);
+    }
+    if (is_delta(coding)) {
+        steps_take(values, rows);
+    } else if (coding == CODING_FRESH) {
+        mark_fresh(values, rows);
+    }
+    if (coding == CODING_TICKS) {
+        ticks_write(&out, period, values, rows);
+    } else if (coding == CODING_RANKS) {
+        ranks_write(&out, values, rows);
+    } else if (is_in_planes(coding)) {
+        planes_write(&out, values, rows);
+    } else {
+        put_in_turn(&out, fixed_size(coding), values, coding == CODING_CONSTANT ? 1 : rows);
+    }
+    return out;
+}
+
+// It frees what encode() made.
+static void append(struct body *body, uint64_t key, enum coding coding, struct body *encoded)
+{
+    bytes_append_varint(&body->bytes, key);
+    bytes_append_varint(&body->bytes, coding);
+    bytes_append_varint(&body->bytes, encoded->bytes.count);
+    ARRAY_EACH (end, encoded->column_ends) {
+        ARRAY_PUSH(body->column_ends, body->bytes.count + *end);
+    }
+    bytes_append(&body->bytes, encoded->bytes.items, encoded->bytes.count);
+    body_free(encoded);
+}
+
+void column_write(struct body *body, uint64_t tag, bool required, enum coding coding,
+                  uint64_t *values, size_t rows)
+{
+    struct body encoded = encode(coding, 0, values, rows);
+    append(body, tag << 1 | required, coding, &encoded);
+}
+
+static enum coding pick_plain(enum coding usual, const uint64_t *values, size_t rows)
 {
     if (rows > 1 && memcmp(values, values + 1, (rows - 1) * sizeof *values) == 0) {
         return CODING_CONSTANT;
@@ -84,51 +154,65 @@ enum coding column_pick(enum coding usual, const uint64_t *values, size_t rows)
     if (usual != CODING_SHORTER_PLANES) {
         return usual;
     }
+    size_t whole = 0;
     size_t in_steps = 0;
     for (size_t row = 0; row < rows; row++) {
+        whole += varint_size(values[row]);
         in_steps += varint_size(zigzag(values[row] - (row > 0 ? values[row - 1] : 0)));
     }
-    return in_steps < column_size(CODING_PLANES, values, rows) ? CODING_DELTA_PLANES
-                                                               : CODING_PLANES;
+    return in_steps < whole ? CODING_DELTA_PLANES : CODING_PLANES;
 }
 
-static void put_planes(struct body *body, char *out, uint64_t *values, size_t rows)
+// One that may do better than the plain one, or else that.
+static enum coding pick_rival(enum coding plain, uint64_t period, const uint64_t *values,
+                              size_t rows)
 {
-    while (rows > 0) {
-        size_t longer = 0;
-        for (size_t row = 0; row < rows; row++) {
-            uint64_t rest = values[row] >> 7;
-            *out++ = (char)((values[row] & 0x7f) | (rest != 0) << 7);
-            values[longer] = rest;
-            longer += rest != 0;
-        }
-        rows = longer;
-        ARRAY_PUSH(body->column_ends, (size_t)(out - body->bytes.items));
+    if (rows < FEWEST_TRIED_ROWS || !is_in_planes(plain)) {
+        return plain;
     }
+    if (ticks_suit(period)) {
+        return CODING_TICKS;
+    }
+    if (ranks_suit(values, rows)) {
+        return CODING_RANKS;
+    }
+    return plain == CODING_DELTA_PLANES && find_scale(values, rows) > 1 ? CODING_SCALED : plain;
 }
 
-void column_write(struct body *body, uint64_t tag, bool required, enum coding coding,
-                  uint64_t *values, size_t rows)
+// About how many bits are left once each plane has its entropy code.
+static double weigh(const struct body *encoded)
 {
-    rows = coding == CODING_CONSTANT ? 1 : rows;
-    predict(coding, values, rows);
-    size_t size = column_size(coding, values, rows);
-    bytes_append_varint(&body->bytes, tag << 1 | required);
-    bytes_append_varint(&body->bytes, coding);
-    bytes_append_varint(&body->bytes, size);
-    ARRAY_RESERVE(body->bytes, body->bytes.count + size);
-    char *out = body->bytes.items + body->bytes.count;
-    body->bytes.count += size;
-    if (is_in_planes(coding)) {
-        put_planes(body, out, values, rows);
+    double bits = 0;
+    size_t next = 0;
+    ARRAY_EACH (end, encoded->column_ends) {
+        uint32_t counts[UINT8_MAX + 1] = {0};
+        double size = (double)(*end - next);
+        for (; next < *end; next++) {
+            counts[(uint8_t)encoded->bytes.items[next]]++;
+        }
+        for (size_t byte = 0; byte < COUNT_OF(counts); byte++) {
+            bits += counts[byte] > 0 ? counts[byte] * log2(size / counts[byte]) + 4 : 0;
+        }
+    }
+    return bits;
+}
+
+void column_add(struct body *body, uint64_t tag, enum coding usual, uint64_t period,
+                uint64_t *values, size_t rows)
+{
+    enum coding plain = pick_plain(usual, values, rows);
+    enum coding rival = pick_rival(plain, period, values, rows);
+    if (rival == plain) {
+        column_write(body, tag, true, plain, values, rows);
         return;
     }
-    size_t width = fixed_size(coding);
-    for (size_t row = 0; row < rows; row++) {
-        out = width > 0 ? bytes_put_little_endian(out, values[row], width)
-                        : bytes_put_varint(out, values[row]);
-    }
-    ARRAY_PUSH(body->column_ends, body->bytes.count);
+    uint64_t *copy = memcpy(memory_resize(NULL, rows, sizeof *copy), values, rows * sizeof *copy);
+    struct body plainly = encode(plain, period, copy, rows);
+    free(copy);
+    struct body otherwise = encode(rival, period, values, rows);
+    bool wins = weigh(&otherwise) < weigh(&plainly);
+    append(body, tag << 1 | 1, wins ? rival : plain, wins ? &otherwise : &plainly);
+    body_free(wins ? &plainly : &otherwise);
 }
 
 bool column_read(struct cursor *columns, struct column *column)
@@ -172,37 +256,18 @@ static uint64_t take_varint(struct cursor *cursor)
     return value;
 }
 
-static void take_planes(struct cursor *cursor, uint64_t *values, size_t rows)
-{
-    size_t *open_rows = memory_resize(NULL, rows + 1, sizeof *open_rows);
-    for (size_t row = 0; row < rows; row++) {
-        open_rows[row] = row;
-        values[row] = 0;
-    }
-    for (int shift = 0; rows > 0; shift += 7) {
-        struct text plane = cursor_read_bytes(cursor, rows);
-        rows = 0;
-        for (size_t index = 0; index < plane.size; index++) {
-            uint64_t byte = (uint8_t)plane.start[index];
-            if (shift == 63 && byte > 1) {
-                cursor_fail(cursor);
-                break;
-            }
-            values[open_rows[index]] |= (byte & 0x7f) << shift;
-            open_rows[rows] = open_rows[index];
-            rows += byte >> 7;
-        }
-    }
-    free(open_rows);
-}
-
 bool column_decode(const struct column *column, uint64_t *values, size_t rows)
 {
     enum coding coding = (enum coding)column->coding;
     struct cursor cursor = {column->bytes, false};
     size_t width = fixed_size(coding);
-    if (is_in_planes(coding)) {
-        take_planes(&cursor, values, rows);
+    uint64_t scale = coding == CODING_SCALED ? cursor_read_varint(&cursor) : 1;
+    if (coding == CODING_TICKS) {
+        ticks_read(&cursor, values, rows);
+    } else if (coding == CODING_RANKS) {
+        ranks_read(&cursor, values, rows);
+    } else if (is_in_planes(coding)) {
+        planes_read(&cursor, values, rows);
     } else if (coding == CODING_CONSTANT) {
         uint64_t value = take_varint(&cursor);
         for (size_t row = 0; row < rows; row++) {
@@ -214,6 +279,13 @@ bool column_decode(const struct column *column, uint64_t *values, size_t rows)
                 width > 0 ? cursor_read_little_endian(&cursor, width) : take_varint(&cursor);
         }
     }
-    undo_prediction(coding, values, rows);
+    if (is_delta(coding)) {
+        steps_undo(values, rows);
+    } else if (coding == CODING_FRESH) {
+        unmark_fresh(values, rows);
+    }
+    for (size_t row = 0; scale != 1 && row < rows; row++) {
+        values[row] *= scale;
+    }
     return !cursor.failed && cursor.rest.size == 0;
 }

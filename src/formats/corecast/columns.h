@@ -10,14 +10,15 @@ enum coding {
     CODING_DELTA = 1, // the zigzag varint of the step from the row before
     CODING_FIXED = 2, // 8 bytes, for random ids
     CODING_BYTE = 3,
-    CODING_FRESH = 4, // for ids in order of first use: 0 is the next new one, else the id plus 1
-    // These two are VARINT and DELTA with the bytes in planes: every value's first byte, then the
-    // second of those that have one, and so on. That parts a time's noise from its steady part.
-    CODING_PLANES = 5,
+    CODING_FRESH = 4,  // for ids in order of first use: 0 is the next new one, else the id plus 1
+    CODING_PLANES = 5, // these two are VARINT and DELTA as planes.h lays them out
     CODING_DELTA_PLANES = 6,
     CODING_CONSTANT = 7, // one varint for all the rows
+    CODING_SCALED = 8,   // a varint that divides every value, then the quotients as DELTA_PLANES
+    CODING_RANKS = 9,    // see ranks.h
+    CODING_TICKS = 10,   // see ticks.h
     CODING_COUNT,
-    CODING_SHORTER_PLANES, // only asks column_pick() for whichever of 5 and 6 is shorter
+    CODING_SHORTER_PLANES, // only asks column_add() for whichever of 5 and 6 is shorter
 };
 
 struct section {
@@ -34,11 +35,15 @@ struct column {
     struct text bytes;
 };
 
-// The coding to write these values in, where `usual` is the one for their kind.
-enum coding column_pick(enum coding usual, const uint64_t *values, size_t rows);
+uint64_t common_divisor(uint64_t one, uint64_t other);
 
 // A section is its columns, then a call of section_close(). Writing uses up the values.
 void section_open(struct body *body, uint64_t tag, bool required, size_t rows);
+// In the coding that is `usual` for their kind, or a better one for these values. If they are the
+// times of a timer's ticks, `period` is its period, and otherwise 0.
+void column_add(struct body *body, uint64_t tag, enum coding usual, uint64_t period,
+                uint64_t *values, size_t rows);
+// In just this coding, which is one of those before CODING_RANKS.
 void column_write(struct body *body, uint64_t tag, bool required, enum coding coding,
                   uint64_t *values, size_t rows);
 void section_close(struct body *body);

@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 
+#include "formats/corecast/callees.h"
 #include "formats/corecast/listing.h"
 
 #define FIELD_LIMIT 16
@@ -204,30 +205,67 @@ static bool add_frames(struct decoder *decoder)
     return true;
 }
 
+// The frames that the stacks add, in turn.
+struct call_reader {
+    struct rows calls;
+    struct rows recalls;
+    size_t next_call;
+    size_t next_recall;
+    struct callees callees;
+};
+
+// NO_ID if there is none.
+static uint32_t read_call(struct call_reader *reader)
+{
+    bool has_recalls = reader->recalls.count > 0;
+    uint8_t place =
+        has_recalls ? ((const uint8_t *)reader->recalls.items)[reader->next_recall++] : 0;
+    if (place > 0) {
+        return callees_recall(&reader->callees, place);
+    }
+    if (reader->next_call == reader->calls.count) {
+        return NO_ID;
+    }
+    uint32_t frame = ((const uint32_t *)reader->calls.items)[reader->next_call++];
+    if (has_recalls) {
+        callees_add(&reader->callees, frame);
+    }
+    return frame;
+}
+
 static bool add_stacks(struct decoder *decoder)
 {
-    struct rows rows = decoder->segment->tables[TABLE_STACKS];
-    struct rows calls = decoder->segment->tables[TABLE_CALLS];
+    const struct rows *tables = decoder->segment->tables;
+    struct rows rows = tables[TABLE_STACKS];
+    struct call_reader reader = {.calls = tables[TABLE_CALLS], .recalls = tables[TABLE_RECALLS]};
+    size_t count = reader.recalls.count > 0 ? reader.recalls.count : reader.calls.count;
     // No stack is deeper than all the calls together. It grows down from the end, leaf first.
-    uint32_t *room = NEW(uint32_t, calls.count);
+    uint32_t *room = NEW(uint32_t, count);
     size_t depth = 0;
-    size_t next_call = 0;
+    size_t left = count;
     bool success = true;
     ARRAY_RESERVE(decoder->stacks, rows.count + 1);
     ARRAY_PUSH(decoder->stacks, 0);
     for (size_t row = 0; success && row < rows.count; row++) {
         struct stack_row stack = ((const struct stack_row *)rows.items)[row];
-        if (stack.shared > depth || stack.added > calls.count - next_call) {
-            success = error_set(decoder->error, "", "stack %zu has frames that aren't there", row);
+        success = stack.shared <= depth && stack.added <= left;
+        if (success && reader.recalls.count > 0) {
+            callees_return(&reader.callees, stack.shared);
+        }
+        for (depth = stack.shared; success && depth < (size_t)stack.shared + stack.added; depth++) {
+            room[count - 1 - depth] = read_call(&reader);
+            success = room[count - 1 - depth] != NO_ID;
+        }
+        if (!success) {
+            error_set(decoder->error, "", "stack %zu has frames that aren't there", row);
             break;
         }
-        for (depth = stack.shared; depth < (size_t)stack.shared + stack.added; depth++) {
-            room[calls.count - 1 - depth] = ((const uint32_t *)calls.items)[next_call++];
-        }
+        left -= stack.added;
         success = spend(decoder, depth, SCHEMA_CALL_WEIGHT);
         ARRAY_PUSH(decoder->stacks,
-                   dictionary_add_stack(decoder->dictionary, room + calls.count - depth, depth));
+                   dictionary_add_stack(decoder->dictionary, room + count - depth, depth));
     }
+    callees_free(&reader.callees);
     free(room);
     return success;
 }
@@ -252,9 +290,9 @@ enum segment_status segment_decode(struct text body, uint64_t *allowance,
     bool success = find_sections(&decoder, body) && check_instance(&decoder) &&
                    decode_table(&decoder, TABLE_TEXT) && add_strings(&decoder) &&
                    decode_table(&decoder, TABLE_FRAMES) && add_frames(&decoder) &&
-                   decode_table(&decoder, TABLE_CALLS) && decode_table(&decoder, TABLE_STACKS) &&
-                   add_stacks(&decoder);
-    for (enum table_id id = TABLE_INSTANCE; success && id < TABLE_COUNT; id++) {
+                   decode_table(&decoder, TABLE_CALLS) && decode_table(&decoder, TABLE_RECALLS) &&
+                   decode_table(&decoder, TABLE_STACKS) && add_stacks(&decoder);
+    for (enum table_id id = TABLE_INSTANCE; success && id <= TABLE_VALUES; id++) {
         success = decode_table(&decoder, id);
     }
     success = success && listing_check(segment, error) &&

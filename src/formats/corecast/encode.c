@@ -2,7 +2,11 @@
 
 #include <inttypes.h>
 
+#include "formats/corecast/callees.h"
 #include "formats/corecast/listing.h"
+
+// With fewer calls, too few of them repeat to repay another column.
+#define FEWEST_RECALLED 2048
 
 typedef ARRAY(uint32_t) id_list;
 
@@ -20,6 +24,7 @@ struct encoder {
     byte_list text;
     ARRAY(struct frame) frames;
     id_list calls;
+    ARRAY(uint8_t) recalls;
     ARRAY(struct stack_row) stacks;
 };
 
@@ -85,6 +90,28 @@ static void use_stack(struct encoder *encoder, uint32_t id, used_stack_list *use
     }
 }
 
+// Leaves only the calls that can't be recalled.
+static void recall_calls(struct encoder *encoder)
+{
+    struct callees callees = {0};
+    const uint32_t *frame = encoder->calls.items;
+    encoder->calls.count = 0;
+    ARRAY_EACH (stack, encoder->stacks) {
+        callees_return(&callees, stack->shared);
+        for (uint32_t added = 0; added < stack->added; added++, frame++) {
+            uint8_t place = callees_find(&callees, *frame);
+            ARRAY_PUSH(encoder->recalls, place);
+            if (place > 0) {
+                callees_recall(&callees, place);
+            } else {
+                callees_add(&callees, *frame);
+                encoder->calls.items[encoder->calls.count++] = *frame;
+            }
+        }
+    }
+    callees_free(&callees);
+}
+
 // Sorted from the root, each stack differs from the one before only near its leaf.
 static void gather_stacks(struct encoder *encoder)
 {
@@ -147,6 +174,16 @@ static bool store_value(struct encoder *encoder, const struct field *field, cons
     return false;
 }
 
+// Of the timer whose ticks the field holds, or 0.
+static uint64_t find_period(const struct segment *segment, const struct schema_table *table,
+                            const struct field *field)
+{
+    const struct source_row *source = segment->tables[TABLE_SOURCE].items;
+    bool is_time =
+        table == &SCHEMA[TABLE_ROWS] && field->offset == offsetof(struct table_row, time);
+    return is_time && source != NULL && source->tick == 1 ? (uint64_t)source->period : 0;
+}
+
 static bool encode_field(struct encoder *encoder, const struct schema_table *table, size_t place,
                          struct rows rows, uint64_t *values, struct error *error)
 {
@@ -162,8 +199,8 @@ static bool encode_field(struct encoder *encoder, const struct schema_table *tab
         any |= values[index];
     }
     if (any != 0) {
-        enum coding coding = column_pick(field->coding, values, rows.count);
-        column_write(encoder->body, place + 1, true, coding, values, rows.count);
+        column_add(encoder->body, place + 1, field->coding,
+                   find_period(encoder->segment, table, field), values, rows.count);
     }
     return true;
 }
@@ -200,16 +237,21 @@ bool segment_encode(const struct segment *segment, const struct dictionary *dict
     };
     // Encoding a table gathers what it refers to, so the text comes last.
     gather_stacks(&encoder);
+    if (body->packs_hard && encoder.calls.count >= FEWEST_RECALLED) {
+        recall_calls(&encoder);
+    }
     bool success = encode_table(&encoder, TABLE_STACKS, ROWS_OF(encoder.stacks), error) &&
+                   encode_table(&encoder, TABLE_RECALLS, ROWS_OF(encoder.recalls), error) &&
                    encode_table(&encoder, TABLE_CALLS, ROWS_OF(encoder.calls), error) &&
                    encode_table(&encoder, TABLE_FRAMES, ROWS_OF(encoder.frames), error);
-    for (enum table_id id = TABLE_INSTANCE; success && id < TABLE_COUNT; id++) {
+    for (enum table_id id = TABLE_INSTANCE; success && id <= TABLE_VALUES; id++) {
         success = encode_table(&encoder, id, segment->tables[id], error);
     }
     success = success && encode_table(&encoder, TABLE_TEXT, ROWS_OF(encoder.text), error);
     body->weight += success ? listing_count_cells(segment) * SCHEMA_CALL_WEIGHT : 0;
     ARRAY_FREE(encoder.stacks);
     ARRAY_FREE(encoder.calls);
+    ARRAY_FREE(encoder.recalls);
     ARRAY_FREE(encoder.frames);
     ARRAY_FREE(encoder.text);
     free(encoder.stack_ids);

@@ -10,6 +10,8 @@
 
 // A shorter column doesn't repay the Huffman table of a block of its own.
 #define SMALLEST_BLOCK 128
+// And one shorter than this doesn't repay a frame.
+#define SMALLEST_FRAME 2048
 
 void body_free(struct body *body)
 {
@@ -31,22 +33,64 @@ static bool pack_block(ZSTD_CCtx *packer, ZSTD_inBuffer *in, ZSTD_EndDirective d
     return left == 0;
 }
 
-// Each column ends a zstd block, and so gets an entropy code of its own.
+// The bytes from `start` to `end`. Each column ends a zstd block, and so gets an entropy code of
+// its own.
+static bool pack_frame(ZSTD_CCtx *packer, const struct body *body, size_t start, size_t end,
+                       byte_list *sealed)
+{
+    ZSTD_CCtx_setPledgedSrcSize(packer, end - start);
+    ZSTD_inBuffer in = {body->bytes.items, start, start};
+    bool success = true;
+    ARRAY_EACH (column_end, body->column_ends) {
+        if (success && *column_end >= in.pos + SMALLEST_BLOCK && *column_end < end) {
+            in.size = *column_end;
+            success = pack_block(packer, &in, ZSTD_e_flush, sealed);
+        }
+    }
+    in.size = end;
+    return success && pack_block(packer, &in, ZSTD_e_end, sealed);
+}
+
+// Where a column is drawn at random from a few values, zstd finds matches that cost more than the
+// entropy code that they replace. So it is packed again with next to no search for them.
+static void repack_without_matches(struct text column, size_t frame, byte_list *sealed)
+{
+    ZSTD_CCtx *packer = ZSTD_createCCtx();
+    ZSTD_CCtx_setParameter(packer, ZSTD_c_compressionLevel, 1);
+    ZSTD_CCtx_setParameter(packer, ZSTD_c_hashLog,
+                           ZSTD_cParam_getBounds(ZSTD_c_hashLog).lowerBound);
+    ZSTD_CCtx_setParameter(packer, ZSTD_c_minMatch,
+                           ZSTD_cParam_getBounds(ZSTD_c_minMatch).upperBound);
+    size_t room = ZSTD_compressBound(column.size);
+    char *bytes = memory_resize(NULL, room, 1);
+    size_t size = ZSTD_compress2(packer, bytes, room, column.start, column.size);
+    if (!ZSTD_isError(size) && size < sealed->count - frame) {
+        sealed->count = frame;
+        bytes_append(sealed, bytes, size);
+    }
+    free(bytes);
+    ZSTD_freeCCtx(packer);
+}
+
 static bool pack(const struct body *body, int level, byte_list *sealed)
 {
     ZSTD_CCtx *packer = ZSTD_createCCtx();
     ZSTD_CCtx_setParameter(packer, ZSTD_c_compressionLevel, level);
-    ZSTD_CCtx_setPledgedSrcSize(packer, body->bytes.count);
-    ZSTD_inBuffer in = {body->bytes.items, 0, 0};
+    size_t packed = 0;
+    size_t start = 0;
     bool success = true;
     ARRAY_EACH (end, body->column_ends) {
-        if (success && *end - in.pos >= SMALLEST_BLOCK) {
-            in.size = *end;
-            success = pack_block(packer, &in, ZSTD_e_flush, sealed);
+        if (success && body->packs_hard && *end >= start + SMALLEST_FRAME) {
+            success = packed == start || pack_frame(packer, body, packed, start, sealed);
+            size_t frame = sealed->count;
+            success = success && pack_frame(packer, body, start, *end, sealed);
+            repack_without_matches((struct text){body->bytes.items + start, *end - start}, frame,
+                                   sealed);
+            packed = *end;
         }
+        start = *end;
     }
-    in.size = body->bytes.count;
-    success = success && pack_block(packer, &in, ZSTD_e_end, sealed);
+    success = success && pack_frame(packer, body, packed, body->bytes.count, sealed);
     ZSTD_freeCCtx(packer);
     return success;
 }
@@ -103,6 +147,20 @@ const char *envelope_read_header(struct text header, struct envelope *envelope)
     return NULL;
 }
 
+// How many of the bytes are whole frames.
+static size_t measure_frames(struct text packed)
+{
+    size_t size = 0;
+    while (size < packed.size) {
+        size_t frame = ZSTD_findFrameCompressedSize(packed.start + size, packed.size - size);
+        if (ZSTD_isError(frame)) {
+            break;
+        }
+        size += frame;
+    }
+    return size;
+}
+
 const char *envelope_open(const struct envelope *envelope, struct text packed, byte_list *body)
 {
     if (XXH3_64bits(packed.start, packed.size) != envelope->checksum) {
@@ -110,8 +168,8 @@ const char *envelope_open(const struct envelope *envelope, struct text packed, b
     }
     ARRAY_RESERVE(*body, envelope->body_size);
     body->count = envelope->body_size;
-    size_t unpadded = ZSTD_findFrameCompressedSize(packed.start, packed.size);
-    if (ZSTD_isError(unpadded) ||
+    size_t unpadded = measure_frames(packed);
+    if (unpadded == 0 ||
         ZSTD_decompress(body->items, body->count, packed.start, unpadded) != body->count) {
         return "the segment doesn't unpack to its stated size";
     }

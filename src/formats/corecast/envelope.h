@@ -20,6 +20,9 @@ struct body {
     byte_list bytes;
     ARRAY(size_t) column_ends; // where the statistics of the bytes change
     uint64_t weight;           // the memory that its rows take once they are read
+    // Worth more work, as it will be kept long. Its calls are recalled, and each long column is
+    // packed by itself, so its columns shouldn't repeat each other.
+    bool packs_hard;
 };
 
 struct envelope {

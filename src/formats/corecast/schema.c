@@ -1,6 +1,7 @@
 #include "formats/corecast/schema.h"
 
 #include "base/units.h"
+#include "formats/corecast/callees.h"
 
 // These bounds keep differences and sums from overflowing. The latest time is in the year 2116.
 #define TIME -(INT64_C(1) << 60), (INT64_C(1) << 62)
@@ -185,6 +186,10 @@ static const struct field VALUES[] = {
     {"value", 0, sizeof(int64_t), CODING_SHORTER_PLANES, MEANS_NUMBER, ANY_64},
 };
 
+static const struct field RECALLS[] = {
+    {"place", 0, sizeof(uint8_t), CODING_BYTE, MEANS_NUMBER, 0, CALLEE_LIMIT},
+};
+
 #define FIELDS(fields) fields, COUNT_OF(fields)
 
 const struct schema_table SCHEMA[TABLE_COUNT] = {
@@ -209,4 +214,5 @@ const struct schema_table SCHEMA[TABLE_COUNT] = {
     [TABLE_LINKS] = {"links", sizeof(struct span_link), 64, FIELDS(LINKS)},
     [TABLE_ROWS] = {"rows", sizeof(struct table_row), 64, FIELDS(ROWS)},
     [TABLE_VALUES] = {"values", sizeof(int64_t), 16, FIELDS(VALUES)},
+    [TABLE_RECALLS] = {"recalls", sizeof(uint8_t), 16, FIELDS(RECALLS)},
 };

@@ -7,7 +7,7 @@
 #include "profile/profile.h"
 #include "profile/sample_table.h"
 
-// A section's tag is this plus 1. Each refers only to those before it.
+// A section's tag is this plus 1. Each but the last refers only to those before it.
 enum table_id {
     TABLE_TEXT,
     TABLE_FRAMES,
@@ -31,13 +31,14 @@ enum table_id {
     TABLE_LINKS,
     TABLE_ROWS,
     TABLE_VALUES,
+    TABLE_RECALLS, // part of the dictionary, like TABLE_CALLS. See callees.h
     TABLE_COUNT,
 };
 
 // The rows that the model has no struct for.
 struct stack_row {
     uint32_t shared; // frames, from the root, that it has in common with the row before
-    uint32_t added;  // the rest: so many rows of TABLE_CALLS
+    uint32_t added;  // the rest: so many rows of TABLE_RECALLS, or else of TABLE_CALLS
 };
 
 struct instance_row {

@@ -9,7 +9,8 @@ struct rows {
     size_t count;
 };
 
-// The tables before TABLE_INSTANCE are the dictionary, and exist only in the body.
+// The tables before TABLE_INSTANCE and TABLE_RECALLS are the dictionary, and exist only in the
+// body.
 struct segment {
     struct rows tables[TABLE_COUNT];
 };

@@ -129,16 +129,6 @@ static void take_values(struct slice *slice)
     free(durations);
 }
 
-static uint64_t common_divisor(uint64_t one, uint64_t other)
-{
-    while (other != 0) {
-        uint64_t rest = one % other;
-        one = other;
-        other = rest;
-    }
-    return one;
-}
-
 // Many profilers' clocks move a microsecond or a millisecond at a time.
 static void count_in_ticks(struct slice *slice)
 {
@@ -205,6 +195,24 @@ bool body_add_table(struct body *body, const struct sample_table *table, struct 
     struct slice slice = {
         .table = table, .is_whole = true, .source = describe_source(table, false)};
     struct segment segment = slice_fill(&slice);
+    bool success = segment_encode(&segment, table->dictionary, body, error);
+    slice_free(&slice);
+    return success;
+}
+
+bool body_take_table(struct body *body, struct sample_table *table, struct error *error)
+{
+    // Each of the slice's rows is written over the one that it was made from.
+    struct slice slice = {.table = table,
+                          .is_whole = true,
+                          .source = describe_source(table, false),
+                          .rows = {table->rows.items, 0, table->rows.capacity}};
+    struct segment segment = slice_fill(&slice);
+    table->rows.items = NULL;
+    ARRAY_FREE(table->rows);
+    ARRAY_EACH (column, table->columns) {
+        ARRAY_FREE(column->values);
+    }
     bool success = segment_encode(&segment, table->dictionary, body, error);
     slice_free(&slice);
     return success;

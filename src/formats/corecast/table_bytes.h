@@ -16,3 +16,5 @@ bool batch_add_table(struct batch *batch, const struct sample_table *table, bool
 
 // Adds the sections of one segment that holds the whole table. The error has a cause only.
 bool body_add_table(struct body *body, const struct sample_table *table, struct error *error);
+// The same without a copy of the rows. It uses them up, and leaves the table none.
+bool body_take_table(struct body *body, struct sample_table *table, struct error *error);

@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "formats/corecast/table_bytes.h"
+#include "store/common/lineup.h"
 #include "store/common/times.h"
 #include "store/common/words.h"
 
@@ -24,8 +25,7 @@ static void write_parts(const struct cargo *cargo, struct body *body)
             any |= values[row];
         }
         if (any != 0) {
-            column_write(body, column + 1, true, column_pick(CODING_SHORTER_PLANES, values, count),
-                         values, count);
+            column_add(body, column + 1, CODING_SHORTER_PLANES, 0, values, count);
         }
     }
     section_close(body);
@@ -36,21 +36,22 @@ static void write_parts(const struct cargo *cargo, struct body *body)
 static bool write_timeline(const struct cargo *cargo, struct body *body, struct error *error)
 {
     const struct timeline *timeline = cargo->timeline;
-    struct thread_row *threads = NEW(struct thread_row, timeline->threads.count);
-    for (size_t index = 0; index < timeline->threads.count; index++) {
-        threads[index].thread = timeline->threads.items[index];
+    size_t most = 0;
+    for (size_t index = 0; index < cargo->part_count; index++) {
+        most = MAXIMUM(most, (size_t)TIMELINE_ROWS(&cargo->parts[index], TABLE_THREADS));
     }
+    struct rows threads = lineup_write(body, timeline, most);
     struct segment segment = {{
         [TABLE_INSTANCE] = {&(struct instance_row){.wall_clock = true}, 1},
         [TABLE_STRETCHES] = ROWS_OF(timeline->recorded),
-        [TABLE_THREADS] = {threads, timeline->threads.count},
+        [TABLE_THREADS] = threads,
         [TABLE_SAMPLES] = ROWS_OF(timeline->samples),
         [TABLE_EVENTS] = ROWS_OF(timeline->events),
         [TABLE_LOSSES] = ROWS_OF(timeline->losses),
         [TABLE_READINGS] = ROWS_OF(timeline->readings),
     }};
     bool success = segment_encode(&segment, cargo->dictionary, body, error);
-    free(threads);
+    free(threads.items);
     return success;
 }
 
@@ -60,7 +61,8 @@ static bool write_rows(const struct cargo *cargo, struct body *body, struct erro
         return write_timeline(cargo, body, error);
     }
     if (cargo->kind != KIND_SPANS) {
-        return body_add_table(body, cargo->table, error);
+        return cargo->spent != NULL ? body_take_table(body, cargo->spent, error)
+                                    : body_add_table(body, cargo->table, error);
     }
     struct segment segment = {{
         [TABLE_RESOURCES] = ROWS_OF(cargo->spans->resources),
@@ -71,7 +73,8 @@ static bool write_rows(const struct cargo *cargo, struct body *body, struct erro
 
 bool cargo_seal(const struct cargo *cargo, int level, byte_list *bytes, struct error *error)
 {
-    struct body body = {0};
+    // A span's parent is another's id, and a single upload is soon merged or is small.
+    struct body body = {.packs_hard = cargo->kind != KIND_SPANS && cargo->spent != NULL};
     struct error fault;
     write_parts(cargo, &body);
     bool success =
@@ -86,6 +89,12 @@ bool cargo_seal(const struct cargo *cargo, int level, byte_list *bytes, struct e
     return success;
 }
 
+// Eight values take as much memory as the rest of a row.
+size_t cargo_row_weight(const struct sample_table *table)
+{
+    return 1 + table->columns.count / 8;
+}
+
 size_t cargo_rows(const struct cargo *cargo)
 {
     const struct timeline *timeline = cargo->timeline;
@@ -96,8 +105,7 @@ size_t cargo_rows(const struct cargo *cargo)
     if (cargo->kind == KIND_SPANS) {
         return cargo->spans->spans.count;
     }
-    // Eight values take as much memory as the rest of a row.
-    return cargo->part_count + cargo->table->rows.count * (1 + cargo->table->columns.count / 8);
+    return cargo->part_count + cargo->table->rows.count * cargo_row_weight(cargo->table);
 }
 
 void part_count_timeline(struct part *part, const struct timeline *timeline)
@@ -216,8 +224,12 @@ static enum segment_status read_body(struct bundle *bundle, struct text body, ui
     struct cursor cursor = {body, false};
     struct error fault;
     enum segment_status status = read_parts(&cursor, allowance, &bundle->parts);
+    struct section lineup = lineup_find(&cursor);
     if (status == SEGMENT_READ) {
         status = segment_decode(cursor.rest, &allowance, dictionary, &bundle->segment, &fault);
+    }
+    if (status == SEGMENT_READ) {
+        status = lineup_apply(&lineup, allowance, &bundle->segment.tables[TABLE_THREADS]);
     }
     return status == SEGMENT_READ && !parts_are_sound(bundle) ? SEGMENT_DAMAGED : status;
 }

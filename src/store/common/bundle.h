@@ -52,10 +52,13 @@ struct cargo {
     const struct sample_table *table;
     const struct timeline *timeline;
     const struct span_set *spans;
+    struct sample_table *spent; // `table` again if sealing may use up its rows, to save memory
 };
 
 bool cargo_seal(const struct cargo *cargo, int level, byte_list *bytes, struct error *error);
 size_t cargo_rows(const struct cargo *cargo);
+// How many rows each of the table's counts for in that.
+size_t cargo_row_weight(const struct sample_table *table);
 
 // Notes how many rows of each kind the timeline has.
 void part_count_timeline(struct part *part, const struct timeline *timeline);

@@ -12,13 +12,13 @@ bool draft_seal(struct draft *draft, struct embedded *store, const struct cargo 
 {
     struct block *block = &draft->block;
     bool is_fresh = block->flags & BLOCK_FRESH;
+    block->rows = (int64_t)cargo_rows(cargo);
     if (!cargo_seal(cargo, is_fresh ? FRESH_PACKING : PACKING, &draft->bytes, error)) {
         return false;
     }
     struct text bytes = bytes_text(draft->bytes);
     block->id = atomic_fetch_add(&store->next_id, 1);
     block->kind = cargo->kind;
-    block->rows = (int64_t)cargo_rows(cargo);
     block->size = (int64_t)bytes.size;
     block->checksum = block_checksum(bytes);
     if (bytes.size <= (is_fresh ? FRESH_PAYLOAD_LIMIT : PAYLOAD_LIMIT)) {

@@ -1,5 +1,7 @@
 #include "store/embedded/parcel.h"
 
+#include "store/embedded/stretch_bytes.h"
+
 bool parcel_pack(struct parcel *parcel, struct embedded *store, const struct upload *upload,
                  struct error *error)
 {
@@ -16,7 +18,9 @@ bool parcel_pack(struct parcel *parcel, struct embedded *store, const struct upl
         }
     }
     numbers_pack(manifest->totals.items, manifest->totals.count, &parcel->totals);
-    numbers_pack(manifest->stretch, manifest->has_stretch ? STRETCH_NUMBERS : 0, &parcel->stretch);
+    if (manifest->has_stretch) {
+        stretch_pack(manifest->stretch, bytes_text(parcel->totals), &parcel->stretch);
+    }
     return success;
 }
 

@@ -1,6 +1,6 @@
 // Series and stretches, which the catalog answers for alone.
-#include "store/common/stretches.h"
 #include "store/embedded/snapshot.h"
+#include "store/embedded/stretch_bytes.h"
 
 // With the range as ?4 and ?5, and lineage_starts() as ?2 and ?3.
 #define UPLOADS_IN_RANGE                                                                           \
@@ -113,12 +113,12 @@ static bool add_stretches(void *context)
         return true;
     }
     sqlite3_stmt *row = QUERY(catalog,
-                              "SELECT start, start + span, stretch" UPLOADS_IN_RANGE
+                              "SELECT start, start + span, stretch, totals" UPLOADS_IN_RANGE
                               " AND stretch NOT NULL AND start < ?5 AND start + max(span, 1) > ?4",
                               lineage->id, starts.start, starts.end, range.start, range.end);
     while (catalog_next(catalog, row)) {
         int64_t numbers[STRETCH_NUMBERS];
-        numbers_unpack(catalog, row_bytes(row, 2), numbers, STRETCH_NUMBERS);
+        stretch_unpack(catalog, row_bytes(row, 2), row_bytes(row, 3), numbers);
         struct interval interval = {row_number(row, 0), row_number(row, 1)};
         ARRAY_PUSH(*read->list, stretch_of(lineage->hash, interval, numbers));
     }

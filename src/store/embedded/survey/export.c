@@ -1,5 +1,7 @@
 #include "store/embedded/survey/export.h"
 
+#include "store/embedded/stretch_bytes.h"
+
 #include "store/common/pour.h"
 #include "store/embedded/lineage.h"
 
@@ -43,8 +45,9 @@ static struct export_upload take_upload(struct catalog *catalog, sqlite3_stmt *r
         .has_stretch = row_bytes(row, 7).size > 0,
     };
     numbers_unpack(catalog, row_bytes(row, 6), upload.totals, types);
-    numbers_unpack(catalog, row_bytes(row, 7), upload.stretch,
-                   upload.has_stretch ? STRETCH_NUMBERS : 0);
+    if (upload.has_stretch) {
+        stretch_unpack(catalog, row_bytes(row, 7), row_bytes(row, 6), upload.stretch);
+    }
     if (!interval_holds((struct interval){0, LATEST_TIME}, upload.extent) ||
         !interval_holds(upload.extent, upload.interval) ||
         upload.interval.end < upload.interval.start || upload.length < 0) {

@@ -1,10 +1,14 @@
 // Merges an hour's blocks of each kind, so that its uploads share one dictionary.
+#include <malloc.h>
+
 #include "store/embedded/upkeep/pile.h"
 #include "store/embedded/upkeep/upkeep.h"
 
 // These bound the memory that merging a block takes, and reading it.
 #define ROW_LIMIT ((size_t)1 << 18)
 #define DICTIONARY_LIMIT ((size_t)16 << 20)
+// A merge of this many rows takes far longer than giving memory back does.
+#define MANY_ROWS ((size_t)1 << 14)
 
 static int compare_blocks(const void *left, const void *right)
 {
@@ -42,6 +46,24 @@ static bool has_room(struct pile *pile, const struct block *block)
                                        pile_weigh(pile) < DICTIONARY_LIMIT);
 }
 
+static size_t count_rows(const block_list *blocks, size_t first)
+{
+    size_t rows = 0;
+    for (size_t index = first; index < blocks->count && rows < ROW_LIMIT; index++) {
+        rows += MINIMUM((size_t)blocks->items[index].rows, ROW_LIMIT);
+    }
+    return MINIMUM(rows, ROW_LIMIT);
+}
+
+// Uploads leave small blocks all over the heap, so the room of one large step seldom fits the next,
+// and would add to it.
+static void give_back_memory(size_t rows)
+{
+    if (rows >= MANY_ROWS) {
+        malloc_trim(0);
+    }
+}
+
 static bool merge_kind(struct job *job, const block_list *blocks, enum block_kind kind)
 {
     block_list open = {0};
@@ -54,10 +76,14 @@ static bool merge_kind(struct job *job, const block_list *blocks, enum block_kin
     }
     bool success = true;
     for (size_t next = 0; success && has_fresh && next < open.count;) {
+        size_t rows = count_rows(&open, next);
         struct pile *pile = pile_new(kind, job->strand);
+        pile->expected_rows = rows;
+        give_back_memory(rows);
         while (success && next < open.count && has_room(pile, &open.items[next])) {
             success = pile_add(pile, &job->snapshot, &open.items[next++]) != LOAD_FAILED;
         }
+        give_back_memory(rows);
         success = success && replace_inputs(job, pile);
         pile_free(pile);
     }

@@ -30,14 +30,37 @@ void pile_free(struct pile *pile)
     free(pile);
 }
 
-static void add_samples(struct pile *pile, const struct segment *segment)
+// The first block is mostly the hour so far, which mustn't be in memory twice. So the table takes
+// over its rows' room, and writes each row over the one that it was made from.
+static void take_over_rows(struct pile *pile, struct rows *rows)
 {
-    struct listing listing = listing_open(segment);
-    listed_rows_copy(&listing, 0, segment->tables[TABLE_ROWS].count, pile->table);
-    listing_close(&listing);
+    struct sample_table *table = pile->table;
+    size_t expected = MAXIMUM(pile->expected_rows / cargo_row_weight(table), rows->count);
+    table->rows.items = rows->items;
+    table->rows.capacity = rows->count;
+    ARRAY_RESERVE(table->rows, expected);
+    rows->items = table->rows.items;
+    ARRAY_EACH (column, table->columns) {
+        ARRAY_RESERVE(column->values, expected);
+    }
 }
 
-static void add_bundle(struct pile *pile, const struct bundle *bundle)
+static void add_samples(struct pile *pile, struct segment *segment)
+{
+    struct rows *rows = &segment->tables[TABLE_ROWS];
+    bool is_first = pile->table->rows.items == NULL;
+    if (is_first) {
+        take_over_rows(pile, rows);
+    }
+    struct listing listing = listing_open(segment);
+    listed_rows_copy(&listing, 0, rows->count, pile->table);
+    listing_close(&listing);
+    if (is_first) {
+        *rows = (struct rows){0};
+    }
+}
+
+static void add_bundle(struct pile *pile, struct bundle *bundle)
 {
     struct part passed = {0};
     ARRAY_EACH (part, bundle->parts) {
@@ -70,7 +93,7 @@ enum load pile_add(struct pile *pile, struct snapshot *snapshot, const struct bl
 static struct cargo cargo_of(const struct pile *pile)
 {
     return (struct cargo){pile->kind,  &pile->dictionary, pile->parts.items, pile->parts.count,
-                          pile->table, &pile->timeline,   &pile->spans};
+                          pile->table, &pile->timeline,   &pile->spans,      pile->table};
 }
 
 size_t pile_rows(const struct pile *pile)

@@ -13,6 +13,7 @@ struct pile {
     block_list inputs;
     part_list parts;
     struct sample_table *table;
+    size_t expected_rows; // as pile_rows() counts them, so that the table grows only once
     struct timeline timeline;
     struct span_set spans;
     struct assembly assembly; // for the spans' resources
@@ -37,7 +38,7 @@ size_t pile_rows(const struct pile *pile);
 // About how many bytes its dictionary takes.
 size_t pile_weigh(struct pile *pile);
 
-// It must have an input. Free the draft whatever the result.
+// It must have an input, and is of no use afterwards. Free the draft whatever the result.
 bool pile_seal(struct pile *pile, struct embedded *store, struct place place, struct draft *draft,
                struct error *error);
 
