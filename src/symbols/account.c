@@ -53,8 +53,8 @@ static const char *const explanations[FAULT_COUNT] = {
                                "build with -fno-omit-frame-pointer.",
     [FAULT_NO_JVM_FRAME_POINTER] = "compiled Java code keeps no frame pointers. Start the JVM with "
                                    "-XX:+PreserveFramePointer.",
-    [FAULT_TOO_DEEP] = "they have more frames than the kernel follows. Raise the sysctl "
-                       "kernel.perf_event_max_stack.",
+    [FAULT_TOO_DEEP] = "they have more frames than are followed: 1,024 in a copied stack, and "
+                       "otherwise as many as the sysctl kernel.perf_event_max_stack allows.",
 
     [FAULT_LARGE_DWARF] =
         "lines and inlined frames are left out, because the DWARF is large. "
