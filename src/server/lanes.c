@@ -12,6 +12,8 @@
 #include "server/footprint.h"
 
 #define THREAD_IDLE_TIME (2 * SECOND)
+// glibc caches up to 230 kB of freed blocks for a thread, and gives them back only when it ends.
+#define JOBS_OF_THREAD 16
 #define BUSY_TICK (10 * MILLISECOND)
 #define IDLE_TICK SECOND
 #define TRIM_INTERVAL (100 * MILLISECOND)
@@ -144,10 +146,11 @@ static void *work(void *context)
         setpriority(PRIO_PROCESS, 0, getpriority(PRIO_PROCESS, getpid()) + pool->plan.niceness);
     }
     worker_lock(keeper);
-    while (wait_for_job(pool)) {
+    for (int jobs = 0; jobs < JOBS_OF_THREAD && wait_for_job(pool); jobs++) {
         run_job(pool, TAILQ_FIRST(&pool->queue));
     }
     pool->threads--;
+    rouse(pool);
     worker_notify(keeper);
     worker_unlock(keeper);
     return NULL;
