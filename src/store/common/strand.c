@@ -1,5 +1,7 @@
 #include "store/common/strand.h"
 
+#include "base/unicode.h"
+
 void shape_of_upload(const struct upload *upload, byte_list *shape)
 {
     const struct sample_table *table = upload->samples;
@@ -18,6 +20,18 @@ void shape_of_upload(const struct upload *upload, byte_list *shape)
     }
 }
 
+// A shape's words came from a dictionary, so one that isn't UTF-8 is damage.
+static bool has_valid_words(struct text words)
+{
+    while (words.size > 0) {
+        const char *word = words_take(&words);
+        if (word == NULL || !unicode_is_valid(text_of(word))) {
+            return false;
+        }
+    }
+    return true;
+}
+
 bool strand_parse(struct strand *strand, struct text shape)
 {
     strand->shape = NEW(char, shape.size);
@@ -34,7 +48,7 @@ bool strand_parse(struct strand *strand, struct text shape)
         }
         ARRAY_PUSH(strand->types, type);
     }
-    return strand->default_type != NULL;
+    return strand->default_type != NULL && has_valid_words(shape);
 }
 
 void lineage_free(struct lineage *lineage)
