@@ -1,5 +1,6 @@
 // Rollups, and retention by age and by size.
 #include "rig.h"
+#include "store/embedded/upkeep/round.h"
 
 static void pass_days(struct store *store, int64_t days)
 {
@@ -27,6 +28,41 @@ static void reads_whole_days_from_rollups(void **state)
     rig_keep_up(store);
     oracle_check_samples(store, &stored, 0, ALL_TIME, &CPU);
     assert_int_equal(oracle_read(store, ALL_TIME, &CPU, NULL).sources, 1);
+    store_close(store);
+    ARRAY_FREE(stored);
+}
+
+static double count_pending(struct store *store)
+{
+    store_metric_list metrics = {0};
+    store_list_metrics(store, &metrics);
+    double pending = -1;
+    ARRAY_EACH (metric, metrics) {
+        if (strcmp(metric->name, "corecast_store_pending_compactions") == 0) {
+            pending = metric->value;
+        }
+    }
+    ARRAY_FREE(metrics);
+    return pending;
+}
+
+static void a_rollup_is_pending_only_once_its_hour_is_over(void **state)
+{
+    (void)state;
+    rig_reset();
+    rig.now = SPECIMEN_EPOCH + AN_HOUR - 30 * SECOND;
+    struct store *store = rig_open();
+    specimen_list stored = specimen_make_hours(0, SPECIMEN_TIMED, 0, 1);
+    specimens_write(store, &stored);
+    assert_int_equal(count_pending(store), 1);
+
+    rig.now += 10 * SECOND;
+    struct error error;
+    struct round round = {.store = embedded_of(store), .horizon = rig.now, .error = &error};
+    assert_true(round_run(&round, A_DAY));
+    assert_int_equal(count_pending(store), 0);
+    rig.now += 30 * SECOND;
+    assert_int_equal(count_pending(store), 1);
     store_close(store);
     ARRAY_FREE(stored);
 }
@@ -198,6 +234,7 @@ int main(void)
     rig_start();
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(reads_whole_days_from_rollups),
+        cmocka_unit_test(a_rollup_is_pending_only_once_its_hour_is_over),
         cmocka_unit_test(timelines_expire_before_sums_and_both_free_space),
         cmocka_unit_test(an_upload_makes_its_hour_young_again),
         cmocka_unit_test(an_expired_series_is_missed_and_makes_way),

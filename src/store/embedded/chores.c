@@ -89,6 +89,18 @@ void chore_postpone(struct catalog *catalog, const struct chore *chore, int64_t 
             chore->place.hour, now + RETRY);
 }
 
+int64_t chores_count_waiting(struct catalog *catalog, int64_t now)
+{
+    int64_t count = 0;
+    for (int level = 0; level <= TOP_LEVEL; level++) {
+        count += FETCH(catalog,
+                       "SELECT count(*) FROM chores WHERE (pending > 0) = 1 AND level = ?1"
+                       " AND (level = 0 OR hour != ?2)",
+                       level, level_bucket(level, now / HOUR));
+    }
+    return count;
+}
+
 #define STALE " FROM chores WHERE (pending > 0) = 0 AND level IN (0, 1, 2, 3, 4, 5, 6) AND due <= ?"
 
 bool chores_have_stale(struct catalog *catalog, int64_t horizon)

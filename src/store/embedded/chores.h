@@ -37,3 +37,6 @@ void chore_postpone(struct catalog *catalog, const struct chore *chore, int64_t 
 // Chores that are done are kept for a while, for their count of passes.
 bool chores_have_stale(struct catalog *catalog, int64_t horizon);
 void chores_forget_stale(struct catalog *catalog, int64_t horizon);
+
+// Leaves out the rollups of a time that isn't over yet.
+int64_t chores_count_waiting(struct catalog *catalog, int64_t now);

@@ -1,6 +1,7 @@
 // Opening, recovery and closing.
 #include "store/common/limits.h"
 #include "store/embedded/change.h"
+#include "store/embedded/chores.h"
 #include "store/embedded/snapshot.h"
 #include "store/embedded/upkeep/upkeep.h"
 
@@ -32,10 +33,7 @@ static void list_catalog_metrics(struct embedded *store, store_metric_list *list
     bool success = snapshot_begin(&snapshot, store, NULL, &error);
     if (success) {
         series = catalog_ask(snapshot.catalog, "SELECT count(*) FROM series");
-        chores = FETCH(snapshot.catalog,
-                       "SELECT count(*) FROM chores WHERE (pending > 0) = 1"
-                       " AND (level = 0 OR due < ?)",
-                       store->options.clock() + CHORE_LONGEST_WAIT);
+        chores = chores_count_waiting(snapshot.catalog, store->options.clock());
     }
     if (snapshot_end(&snapshot, success)) {
         ARRAY_PUSH(*list, (struct store_metric){"corecast_store_series", "Series in the store.",
