@@ -7,7 +7,7 @@ from typing import Any, Iterator
 
 from engines import Node
 from harness import ROOT, Case, run
-from serving import Server, wait_until
+from serving import Server
 from stored_profiles import DAY, START, pprof, upload
 
 sys.path.insert(0, str(ROOT / "tests/compatibility"))
@@ -63,7 +63,7 @@ class CompatibilityTest(Case):
             data = folder / "store"
             with Server(*stored.FOR_GOOD, data=data, embedded=True) as server:
                 self.assert_answers(server, answers["folder"])
-                wait_until(lambda: server.metric("corecast_store_pending_compactions") == 0)
+                server.restart()  # which compacts what was waiting
                 self.assert_answers(server, answers["folder"])
                 self.assert_takes_uploads(server)
             self.assertTrue(self.document("store", "check", "--data", data)["sound"])
