@@ -113,6 +113,96 @@ static void the_wait_before_a_server_span_is_estimated(void **state)
     assert_near(forecast->candidates.items[0].latency.value[STATISTIC_MEAN], truth, 0.25 * truth);
 }
 
+// One thread serves them in order, each for 1 to 3 ms.
+static void serve_in_order(struct scene *scene, double arrival, double *free_at)
+{
+    double start = MAXIMUM(arrival, *free_at);
+    *free_at = start + 1 + 2 * random_unit(&scene->random);
+    scene_run(scene, 0, start, *free_at, NO_ID);
+    scene_request(scene, "GET /work", arrival, start, *free_at, SCENE_PID);
+}
+
+// Forecasts again without the callers' spans, and returns its p99 over the one that they measured.
+static double estimate_over_truth(struct scene *scene)
+{
+    ARRAY_PUSH(scene->options.cores, 4);
+    double truth = scene_forecast(scene)->recorded.latency.value[STATISTIC_P99];
+    ARRAY_EACH (span, scene->profile->spans.spans) {
+        span->parent_id = 0;
+    }
+    return scene_forecast(scene)->candidates.items[0].latency.value[STATISTIC_P99] / truth;
+}
+
+static void requests_that_come_together_wait_for_each_other(void **state)
+{
+    struct scene *scene = *state;
+    scene_thread(scene, SCENE_PID, "server");
+    double arrival = 0;
+    double free_at = 0;
+    for (int clump = 0; clump < 300; clump++) {
+        arrival += scene_exponential(scene, 100);
+        for (size_t left = 4 + random_below(&scene->random, 12); left > 0; left--) {
+            serve_in_order(scene, arrival, &free_at);
+        }
+    }
+    scene_cut(scene, 0, free_at);
+    assert_near(estimate_over_truth(scene), 1, 0.25);
+    assert_true(scene_model(scene)->study->clumped);
+}
+
+static void a_clump_queues_for_a_pool(void **state)
+{
+    struct scene *scene = *state;
+    for (int worker = 0; worker < 3; worker++) {
+        scene_thread(scene, SCENE_PID + worker, "worker");
+    }
+    for (int arrival = 0; arrival < 20000; arrival += 200) {
+        for (int worker = 0; worker < 3; worker++) {
+            double start = arrival + 0.1 * worker;
+            for (int turn = 0; turn < 5; turn++) {
+                double end = start + 15 + random_unit(&scene->random);
+                scene_run(scene, (uint32_t)worker, start, start + 2, NO_ID);
+                scene_run(scene, (uint32_t)worker, end - 1, end, NO_ID);
+                scene_request(scene, "GET /a", arrival, start, end, SCENE_PID + worker);
+                start = end + 0.01;
+            }
+        }
+    }
+    scene_cut(scene, 0, 20000);
+    assert_near(estimate_over_truth(scene), 1, 0.1);
+}
+
+// For a fifth of each second, requests come faster than they are served.
+static void bursts_are_not_taken_for_clumps(void **state)
+{
+    struct scene *scene = *state;
+    scene_thread(scene, SCENE_PID, "server");
+    double free_at = 0;
+    double arrival = 0;
+    while (arrival < 20000) {
+        arrival += scene_exponential(scene, (int)arrival % 1000 < 200 ? 1.8 : 20);
+        serve_in_order(scene, arrival, &free_at);
+    }
+    scene_cut(scene, 0, free_at);
+    assert_true(estimate_over_truth(scene) < 1.25);
+    assert_false(scene_model(scene)->study->clumped);
+    assert_false(scene_warns(scene, "found the service busy"));
+}
+
+static void a_service_that_never_rests_hides_its_queue(void **state)
+{
+    struct scene *scene = *state;
+    scene_thread(scene, SCENE_PID, "server");
+    double free_at = 0;
+    for (int index = 0; index < 2000; index++) {
+        serve_in_order(scene, -1, &free_at);
+    }
+    scene_cut(scene, 0, free_at);
+    ARRAY_PUSH(scene->options.cores, 4);
+    scene_forecast(scene);
+    assert_true(scene_warns(scene, "found the service busy"));
+}
+
 // Each request works for 4 ms, and then for 4 ms more under the lock.
 static void a_mutex_is_found_and_placed(void **state)
 {
@@ -292,6 +382,10 @@ int main(void)
         SCENE_TEST(the_recorders_part_of_a_front_threads_time_is_left_out),
         SCENE_TEST(unsampled_requests_are_filled_in),
         SCENE_TEST(the_wait_before_a_server_span_is_estimated),
+        SCENE_TEST(requests_that_come_together_wait_for_each_other),
+        SCENE_TEST(a_clump_queues_for_a_pool),
+        SCENE_TEST(bursts_are_not_taken_for_clumps),
+        SCENE_TEST(a_service_that_never_rests_hides_its_queue),
         SCENE_TEST(a_mutex_is_found_and_placed),
         SCENE_TEST(event_loops_keep_their_own_queues),
         SCENE_TEST(time_that_the_cgroup_did_not_count_is_not_work),

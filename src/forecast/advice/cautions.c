@@ -4,6 +4,7 @@
 
 #define SHORT_SECONDS 60
 #define NOTABLE_STRANGERS 0.2 // of the CPU time
+#define MOSTLY_QUEUED 0.9 // of the requests
 #define PARTS 10              // of a recording, in which start-up is looked for
 
 static void check_amount(struct forecast *forecast, const struct instance_set *instances)
@@ -137,6 +138,14 @@ static void check_instance(struct forecast *forecast, const struct instance_set 
     }
     if (instance->study.visits.count == 0 && forecast->recorded.requests > 0) {
         notes_add(warnings, "No span belongs to %s, so it adds nothing to the latencies.", file);
+    }
+    if (!instance->study.clumped &&
+        (double)instance->study.queued > MOSTLY_QUEUED * (double)instance->study.visits.count) {
+        notes_add(warnings,
+                  "Nearly every request in %s found the service busy, and then nothing shows how "
+                  "long the queue was. Latency may be several times the estimate. Collect callers' "
+                  "spans, or the proxy's log.",
+                  file);
     }
     if (study_is_sparse(&instance->study)) {
         notes_add(

@@ -1,13 +1,27 @@
 // A SERVER span starts after the request has waited in a socket or a queue. If the service was free
 // to take it, it arrived when its thread woke. If not, it arrived at some time since the service
-// last was, and before the requests that were taken after it.
+// last was, and before the requests that were taken after it: by itself, or in a clump.
 #include <math.h>
 
 #include "base/random.h"
+#include "base/rank.h"
 #include "forecast/infer/stages.h"
 
 #define HAND_OVER (300 * MICROSECOND)
 #define HELPER_ERRAND (2 * MILLISECOND)
+
+// A stretch in which the service could take no request at once.
+struct backlog {
+    struct interval closed;
+    bool has_opener; // a request, whose arrival began it
+    size_t first;    // of the requests that then queued
+    size_t count;
+};
+
+struct queues {
+    ARRAY(struct backlog) backlogs; // only those with a request
+    ARRAY(struct request *) queued;
+};
 
 // An event loop that blocks briefly for a helper is not taking requests either.
 static interval_list shared_closed_times(const struct study *study)
@@ -65,20 +79,111 @@ static void set_seen_times(struct study *study)
     free(free_since);
 }
 
-// Places the requests that were taken in one closed stretch, from the last back, as the latest of
-// so many uniform arrivals.
-static void place_queued(struct study *study, struct visit **queued, size_t count, int64_t since,
+static struct queues find_queues(struct study *study, const interval_list *closed)
+{
+    struct queues queues = {0};
+    ARRAY_EACH (visit, study->visits) {
+        int64_t seen = visit->request.arrival;
+        size_t index = intervals_from(closed, seen - HAND_OVER);
+        if (visit->request.has_caller || index == closed->count ||
+            closed->items[index].start - HAND_OVER > seen) {
+            continue;
+        }
+        struct interval stretch = closed->items[index];
+        if (queues.backlogs.count == 0 ||
+            ARRAY_LAST(queues.backlogs).closed.start != stretch.start) {
+            ARRAY_PUSH(queues.backlogs, (struct backlog){stretch, .first = queues.queued.count});
+        }
+        struct backlog *backlog = &ARRAY_LAST(queues.backlogs);
+        if (stretch.start + HAND_OVER >= seen) {
+            backlog->has_opener = true;
+        } else {
+            ARRAY_PUSH(queues.queued, &visit->request);
+            backlog->count++;
+        }
+    }
+    return queues;
+}
+
+static size_t count_requests(const struct backlog *backlog)
+{
+    return backlog->has_opener + backlog->count;
+}
+
+// How long a second request had to come, if it was to queue behind the first.
+static int64_t find_reach(const struct queues *queues, const struct backlog *backlog)
+{
+    int64_t second = count_requests(backlog) > 1
+                         ? queues->queued.items[backlog->first + !backlog->has_opener]->arrival
+                         : backlog->closed.end;
+    return second - backlog->closed.start;
+}
+
+// The last moments don't count, as a clump takes some time to fill a pool.
+static bool follows_lull(const struct study *study, const struct backlog *backlog, int64_t reach)
+{
+    int64_t start = backlog->closed.start;
+    size_t earlier = ARRAY_RANK(study->visits, request.start, start - reach / 4);
+    return backlog[-1].closed.end <= start - reach &&
+           (earlier == 0 || study->visits.items[earlier - 1].request.start <= start - reach);
+}
+
+// Requests that come by themselves, however their rate varies, are as likely to have another just
+// before them as just after. In a clump, the first has none before it and another at its heels.
+// Returns the usual size of a clump, or 1 unless most backlogs after a lull begin with one.
+static size_t find_clump(const struct study *study, const struct queues *queues)
+{
+    double after_lull = 0;
+    integer_list sizes = {0}; // of those in which a second request came
+    for (size_t index = 1; index < queues->backlogs.count; index++) {
+        const struct backlog *backlog = &queues->backlogs.items[index];
+        if (follows_lull(study, backlog, find_reach(queues, backlog))) {
+            after_lull++;
+            if (count_requests(backlog) > 1) {
+                ARRAY_PUSH(sizes, (int64_t)count_requests(backlog));
+            }
+        }
+    }
+    // The count must be nearer to all of them than to chance, by a margin for its own noise.
+    double by_chance = after_lull * (1 - after_lull / (double)MAXIMUM(queues->backlogs.count, 1));
+    bool is_clumped = (double)sizes.count > (by_chance + after_lull) / 2 + sqrt(after_lull) / 2;
+    size_t clump = is_clumped ? (size_t)rank_percentile(&sizes, 0.5) : 1;
+    ARRAY_FREE(sizes);
+    return clump;
+}
+
+// A backlog is taken for as few clumps as have at least the usual size.
+static size_t clump_in(const struct backlog *backlog, size_t usual)
+{
+    size_t requests = count_requests(backlog);
+    size_t clumps = MAXIMUM(requests / usual, 1);
+    return (requests + clumps - 1) / clumps;
+}
+
+// Places a backlog's clumps from the last back, each as the latest of so many uniform arrivals.
+// The opener's own clump came with it.
+static void place_queued(struct request **queued, const struct backlog *backlog, size_t clump,
                          struct random *random)
 {
+    size_t with_opener = backlog->has_opener ? clump - 1 : 0;
+    int64_t since = backlog->closed.start;
     int64_t latest = INT64_MAX;
-    for (size_t place = count; place > 0; place--) {
-        struct request *request = &queued[place - 1]->request;
-        latest = MINIMUM(latest, request->arrival);
-        double share = pow(random_unit(random), 1 / (double)place);
+    size_t end = backlog->count;
+    while (end > with_opener) {
+        size_t earlier = (end - with_opener - 1) / clump;
+        size_t first = with_opener + earlier * clump;
+        for (size_t index = first; index < end; index++) {
+            latest = MINIMUM(latest, queued[index]->arrival);
+        }
+        double share = pow(random_unit(random), 1 / (double)(earlier + 1));
         latest = since + (int64_t)((double)(latest - since) * share);
-        request->arrival = latest;
+        while (end > first) {
+            queued[--end]->arrival = latest;
+        }
     }
-    study->queued += count;
+    while (end > 0) {
+        queued[--end]->arrival = since;
+    }
 }
 
 void arrivals_estimate(struct study *study)
@@ -87,25 +192,19 @@ void arrivals_estimate(struct study *study)
     interval_list closed =
         study->dedicated ? dedicated_closed_times(study) : shared_closed_times(study);
     intervals_merge(&closed, HAND_OVER / 3);
+    struct queues queues = find_queues(study, &closed);
+    study->queued = queues.queued.count;
+    size_t usual = find_clump(study, &queues);
+    study->clumped = usual > 1;
 
     struct random random = {0};
-    ARRAY(struct visit *) queued = {0};
-    int64_t since = 0;
-    ARRAY_EACH (visit, study->visits) {
-        int64_t seen = visit->request.arrival;
-        size_t index = intervals_from(&closed, seen - HAND_OVER);
-        if (visit->request.has_caller || index == closed.count ||
-            closed.items[index].start + HAND_OVER >= seen) {
-            continue;
+    ARRAY_EACH (backlog, queues.backlogs) {
+        if (backlog->count > 0) {
+            place_queued(&queues.queued.items[backlog->first], backlog, clump_in(backlog, usual),
+                         &random);
         }
-        if (closed.items[index].start != since) {
-            place_queued(study, queued.items, queued.count, since, &random);
-            queued.count = 0;
-            since = closed.items[index].start;
-        }
-        ARRAY_PUSH(queued, visit);
     }
-    place_queued(study, queued.items, queued.count, since, &random);
-    ARRAY_FREE(queued);
+    ARRAY_FREE(queues.backlogs);
+    ARRAY_FREE(queues.queued);
     ARRAY_FREE(closed);
 }

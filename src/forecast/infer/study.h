@@ -81,6 +81,7 @@ struct study {
     int64_t front_cpu;    // for each request
     int64_t overhead;     // latency outside the service, such as the network's
     size_t queued;        // requests whose wait before the handler was estimated
+    bool clumped;         // those were taken to arrive several at a time
 
     struct curve serving_cpu;
     struct curve serving_runnable;
