@@ -1,7 +1,9 @@
 """For each row of docs/limits.md, how to go as far as a given number."""
 
+import base64
 import gzip
 import json
+import random
 import struct
 from dataclasses import dataclass
 from time import time as now
@@ -266,6 +268,19 @@ def history_of_stacks(server: Server, count: int) -> Reply:
     return ask(server, "history", "stacks", 400, step="1s")
 
 
+def samples_of_names(server: Server, size: int) -> Reply:
+    """Random names that are twice that size, as they pack a little."""
+    names = random.Random(1)
+    for _ in range(2 * size // (16 << 20)):
+        lines = (base64.b64encode(names.randbytes(768)) + b" 1\n" for _ in range(16 << 10))
+        reply = upload(server, "names", b"".join(lines), time=START)
+        assert reply.status == 200, reply.text
+    ever = {"start_ns": "0", "end_ns": str(2**62)}
+    series = server.post("/api/v1/store/series", json.dumps(ever), JSON).json()["series"]
+    request = {**ever, "series": [each["id"] for each in series]}
+    return server.post("/api/v1/store/samples", json.dumps(request), JSON)
+
+
 def series_of_points(server: Server, count: int) -> Reply:
     profile = pprof({f"main key={number}": 1 for number in range(count // 400 + 1)}, START, 1)
     fill(server, "points", (at(profile, (START + step) * SECOND) for step in range(400)))
@@ -495,7 +510,7 @@ TRIALS: dict[str, Union[Command, Request, Elsewhere, Untried]] = {
     "Points of Grafana's `SelectSeries`": Request(series_of_points, "points", is_large=True),
     "Labels that Grafana groups by": Request(lambda server, count: select_series(
         server, groupBy=[f"l{number}" for number in range(count)]), "groups by"),
-    "Answer to `--server`": Untried(),
+    "Answer to `--server`": Request(samples_of_names, "over the limit", is_large=True),
     "Answer from ClickHouse":
         Elsewhere("e2e/test_limits.py", "test_an_endless_answer_from_clickhouse_is_refused"),
     "Seconds of a query in ClickHouse": Untried(),

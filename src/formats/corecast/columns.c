@@ -126,12 +126,24 @@ static struct body encode(enum coding coding, uint64_t period, uint64_t *values,
     return out;
 }
 
-// It frees what encode() made.
-static void append(struct body *body, uint64_t key, enum coding coding, struct body *encoded)
+static void append_head(struct body *body, uint64_t key, enum coding coding, size_t size)
 {
     bytes_append_varint(&body->bytes, key);
     bytes_append_varint(&body->bytes, coding);
-    bytes_append_varint(&body->bytes, encoded->bytes.count);
+    bytes_append_varint(&body->bytes, size);
+}
+
+void column_add_bytes(struct body *body, uint64_t tag, struct text bytes)
+{
+    append_head(body, tag << 1 | 1, CODING_BYTE, bytes.size);
+    bytes_append(&body->bytes, bytes.start, bytes.size);
+    ARRAY_PUSH(body->column_ends, body->bytes.count);
+}
+
+// It frees what encode() made.
+static void append(struct body *body, uint64_t key, enum coding coding, struct body *encoded)
+{
+    append_head(body, key, coding, encoded->bytes.count);
     ARRAY_EACH (end, encoded->column_ends) {
         ARRAY_PUSH(body->column_ends, body->bytes.count + *end);
     }

@@ -43,6 +43,8 @@ void section_open(struct body *body, uint64_t tag, bool required, size_t rows);
 // times of a timer's ticks, `period` is its period, and otherwise 0.
 void column_add(struct body *body, uint64_t tag, enum coding usual, uint64_t period,
                 uint64_t *values, size_t rows);
+// A row for each byte, in CODING_BYTE.
+void column_add_bytes(struct body *body, uint64_t tag, struct text bytes);
 // In just this coding, which is one of those before CODING_RANKS.
 void column_write(struct body *body, uint64_t tag, bool required, enum coding coding,
                   uint64_t *values, size_t rows);

@@ -158,6 +158,24 @@ static bool decode_field(struct decoder *decoder, enum table_id id, const struct
     return true;
 }
 
+static bool decode_fields(struct decoder *decoder, enum table_id id, const struct column *columns)
+{
+    const struct schema_table *table = &SCHEMA[id];
+    struct rows rows = decoder->segment->tables[id];
+    // Text is most of many segments, and is stored as it is.
+    if (id == TABLE_TEXT && columns->coding == CODING_BYTE && columns->bytes.size == rows.count) {
+        memcpy(rows.items, columns->bytes.start, rows.count);
+        return true;
+    }
+    uint64_t *values = memory_resize(NULL, rows.count, sizeof *values);
+    bool success = true;
+    for (size_t place = 0; success && place < table->field_count; place++) {
+        success = decode_field(decoder, id, &table->fields[place], &columns[place], values);
+    }
+    free(values);
+    return success;
+}
+
 static bool decode_table(struct decoder *decoder, enum table_id id)
 {
     const struct schema_table *table = &SCHEMA[id];
@@ -167,12 +185,7 @@ static bool decode_table(struct decoder *decoder, enum table_id id)
     }
     struct column columns[FIELD_LIMIT] = {0};
     decoder->segment->tables[id] = (struct rows){memory_new(count, table->row_size), count};
-    uint64_t *values = memory_resize(NULL, count, sizeof *values);
-    bool success = find_columns(decoder, id, columns);
-    for (size_t place = 0; success && place < table->field_count; place++) {
-        success = decode_field(decoder, id, &table->fields[place], &columns[place], values);
-    }
-    free(values);
+    bool success = find_columns(decoder, id, columns) && decode_fields(decoder, id, columns);
     const char *text = decoder->segment->tables[id].items;
     if (success && (id == TABLE_TEXT || id == TABLE_WARNINGS) && text[count - 1] != '\0') {
         return error_set(decoder->error, "", "the last string of the %s has no end", table->name);

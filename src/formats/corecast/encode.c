@@ -39,7 +39,9 @@ static uint32_t use_string(struct encoder *encoder, uint32_t id)
 {
     if (id != 0 && encoder->string_ids[id] == 0) {
         const char *string = dictionary_string(encoder->dictionary, id);
-        bytes_append(&encoder->text, string, strlen(string) + 1);
+        if (encoder->text.count <= ENVELOPE_SIZE_LIMIT) {
+            bytes_append(&encoder->text, string, strlen(string) + 1);
+        }
         encoder->string_ids[id] = ++encoder->string_count;
     }
     return encoder->string_ids[id];
@@ -224,6 +226,23 @@ static bool encode_table(struct encoder *encoder, enum table_id id, struct rows 
     return success;
 }
 
+// As encode_table() would, but without eight bytes of memory for each one of the text.
+static bool encode_text(struct encoder *encoder, struct error *error)
+{
+    struct text text = {encoder->text.items, encoder->text.count};
+    if (text.size > ENVELOPE_SIZE_LIMIT) {
+        return error_set(error, "", "a segment's names are over the limit of %zu MiB",
+                         ENVELOPE_SIZE_LIMIT >> 20);
+    }
+    if (text.size > 0) {
+        section_open(encoder->body, TABLE_TEXT + 1, true, text.size);
+        column_add_bytes(encoder->body, 1, text);
+        section_close(encoder->body);
+        encoder->body->weight += text.size * SCHEMA[TABLE_TEXT].row_weight;
+    }
+    return true;
+}
+
 bool segment_encode(const struct segment *segment, const struct dictionary *dictionary,
                     struct body *body, struct error *error)
 {
@@ -247,7 +266,7 @@ bool segment_encode(const struct segment *segment, const struct dictionary *dict
     for (enum table_id id = TABLE_INSTANCE; success && id <= TABLE_VALUES; id++) {
         success = encode_table(&encoder, id, segment->tables[id], error);
     }
-    success = success && encode_table(&encoder, TABLE_TEXT, ROWS_OF(encoder.text), error);
+    success = success && encode_text(&encoder, error);
     body->weight += success ? listing_count_cells(segment) * SCHEMA_CALL_WEIGHT : 0;
     ARRAY_FREE(encoder.stacks);
     ARRAY_FREE(encoder.calls);
