@@ -2,7 +2,6 @@
 
 #include <math.h>
 
-#include "base/unicode.h"
 #include "base/units.h"
 
 #define SCHEMA 1
@@ -20,20 +19,9 @@ json_t *document_number_if(bool known, double value)
     return known ? document_number(value) : json_null();
 }
 
-json_t *document_text(const char *text)
-{
-    if (text == NULL) {
-        return json_null();
-    }
-    char *valid = unicode_repair(text_of(text));
-    json_t *string = json_string(valid);
-    free(valid);
-    return string;
-}
-
 json_t *document_take_text(char *text)
 {
-    json_t *string = document_text(text);
+    json_t *string = json_text(text);
     free(text);
     return string;
 }
@@ -47,7 +35,7 @@ json_t *document_notes(const note_list *notes)
 {
     json_t *list = json_array();
     ARRAY_EACH (note, *notes) {
-        json_array_append_new(list, document_text(*note));
+        json_array_append_new(list, json_text(*note));
     }
     return list;
 }

@@ -1,10 +1,10 @@
 // What every JSON document shares. Each function returns a new reference.
 #pragma once
 
-#include <jansson.h>
 #include <stdio.h>
 
 #include "base/input.h"
+#include "base/json_text.h"
 
 // Rounded to six decimals; null if it isn't finite.
 json_t *document_number(double value);
@@ -12,10 +12,7 @@ json_t *document_number(double value);
 // The same, but null unless `known`.
 json_t *document_number_if(bool known, double value);
 
-// Takes any bytes; null for NULL.
-json_t *document_text(const char *text);
-
-// The same, and it frees the text.
+// As json_text(), and it frees the text.
 json_t *document_take_text(char *text);
 
 // RFC 3339.

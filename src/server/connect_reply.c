@@ -34,7 +34,7 @@ void connect_refuse(struct call *call, const struct error *error)
     char *message = memory_format("%s. %s", cause, error->remedy);
     json_t *document = json_object();
     document_set(document, "code", json_string(code_of(call->reply->status)));
-    document_set(document, "message", document_text(message));
+    document_set(document, "message", json_text(message));
     call_reply_json(call, document);
     free(message);
     free(cause);

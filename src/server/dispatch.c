@@ -56,8 +56,8 @@ static enum http_status status_for(const struct task *task, enum error_kind kind
 static void refuse_plainly(struct call *call, const struct error *error)
 {
     json_t *details = json_object();
-    document_set(details, "cause", document_text(error->cause));
-    document_set(details, "remedy", document_text(error->remedy));
+    document_set(details, "cause", json_text(error->cause));
+    document_set(details, "remedy", json_text(error->remedy));
     json_t *document = document_new(&(note_list){0});
     document_set(document, "error", details);
     call_reply_json(call, document);

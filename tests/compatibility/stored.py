@@ -4,11 +4,10 @@ import json
 import tarfile
 from pathlib import Path
 from typing import Any, Iterator
-from urllib.request import ProxyHandler, Request, build_opener
 
 from harness import run
 from serving import Server
-from stores import run_sql
+from stores import post, run_sql
 
 RELEASES = Path(__file__).resolve().parent / "releases"
 FOR_GOOD = ("--retention", "10000d", "--timeline-retention", "10000d")  # near the most allowed
@@ -65,12 +64,6 @@ def losses(then: Any, now: Any, path: str = "") -> Iterator[str]:
 def unpack(release: Path, folder: Path) -> None:
     with tarfile.open(release / "stored.tar.xz") as archive:
         archive.extractall(folder)
-
-
-def post(url: str, body: bytes, kind: str = "application/octet-stream") -> bytes:
-    request = Request(url, body, {"Content-Type": kind})
-    with build_opener(ProxyHandler({})).open(request, timeout=120) as reply:
-        return bytes(reply.read())
 
 
 def clickhouse_dump(url: str, database: str, folder: Path) -> None:

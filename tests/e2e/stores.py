@@ -27,13 +27,19 @@ def clickhouse_flags(folder: Path) -> list[str]:
             *(["--clickhouse-cluster", CLUSTER] if CLUSTER else [])]
 
 
-def run_sql(address: str, sql: str) -> str:
+def post(address: str, body: bytes, kind: str = "application/octet-stream") -> bytes:
+    """As the address's user, or else ClickHouse's default one."""
     url = urlsplit(address)
     secret = unquote(f"{url.username or 'default'}:{url.password or ''}").encode()
-    request = Request(url._replace(netloc=url.netloc.rpartition("@")[2]).geturl(), sql.encode(),
-                      {"Authorization": f"Basic {base64.b64encode(secret).decode()}"})
+    request = Request(url._replace(netloc=url.netloc.rpartition("@")[2]).geturl(), body,
+                      {"Authorization": f"Basic {base64.b64encode(secret).decode()}",
+                       "Content-Type": kind})
     with build_opener(ProxyHandler({})).open(request, timeout=120) as reply:
-        return str(reply.read().decode().strip())
+        return bytes(reply.read())
+
+
+def run_sql(address: str, sql: str) -> str:
+    return post(address, sql.encode()).decode().strip()
 
 
 def drop_database(folder: Path) -> None:

@@ -19,13 +19,13 @@ static json_t *service_json(const struct found_service *found)
 {
     json_t *labels = json_object();
     ARRAY_EACH (label, found->description.labels) {
-        document_set(labels, label->name, document_text(label->value));
+        document_set(labels, label->name, json_text(label->value));
     }
     double limit = quota_cores(&found->description);
     json_t *service = json_object();
     document_set(service, "labels", labels);
-    document_set(service, "kind", document_text(service_kind_name(found->placement.kind)));
-    document_set(service, "cgroup", document_text(found->placement.cgroup));
+    document_set(service, "kind", json_text(service_kind_name(found->placement.kind)));
+    document_set(service, "cgroup", json_text(found->placement.cgroup));
     document_set(service, "pid", json_integer(found->description.leader));
     document_set(service, "processes", json_integer((json_int_t)found->description.processes));
     document_set(service, "quota_cores", document_number_if(limit > 0, limit));

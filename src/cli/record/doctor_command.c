@@ -26,19 +26,19 @@ static const char help[] =
 static json_t *check_json(const struct check *check)
 {
     json_t *object = json_object();
-    document_set(object, "group", document_text(check->group));
-    document_set(object, "name", document_text(check->key));
+    document_set(object, "group", json_text(check->group));
+    document_set(object, "name", json_text(check->key));
     document_set(object, "granted", json_boolean(check->granted));
-    document_set(object, "cause", document_text(check->granted ? NULL : check->fault.cause));
-    document_set(object, "loss", document_text(check->granted ? NULL : check->loss));
-    document_set(object, "remedy", document_text(check->granted ? NULL : check->fault.remedy));
+    document_set(object, "cause", json_text(check->granted ? NULL : check->fault.cause));
+    document_set(object, "loss", json_text(check->granted ? NULL : check->loss));
+    document_set(object, "remedy", json_text(check->granted ? NULL : check->fault.remedy));
     return object;
 }
 
 static void checkup_write_json(const struct checkup *checkup)
 {
     json_t *document = document_new(&(note_list){0});
-    document_set(document, "kernel", document_text(checkup->kernel));
+    document_set(document, "kernel", json_text(checkup->kernel));
     document_set(document, "uid", json_integer(checkup->user));
     document_set(document, "perf_event_paranoid",
                  checkup->paranoid_known ? json_integer(checkup->paranoid) : json_null());

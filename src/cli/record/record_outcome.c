@@ -61,11 +61,11 @@ void record_outcome_write_json(FILE *out, const struct record_outcome *outcome)
 {
     const struct record_summary *summary = &outcome->summary;
     json_t *document = document_new(&outcome->warnings);
-    document_set(document, "output", document_text(outcome->path));
+    document_set(document, "output", json_text(outcome->path));
     document_set(document, "bytes", json_integer(outcome->bytes));
     document_set(document, "start", document_time(summary->start));
     document_set(document, "seconds", document_number(seconds(summary->length)));
-    document_set(document, "watched", document_text(summary->by_cpu ? "cpus" : "threads"));
+    document_set(document, "watched", json_text(summary->by_cpu ? "cpus" : "threads"));
     document_set(document, "scheduler", json_boolean(summary->scheduler));
     document_set(document, "cpu_seconds", document_number(seconds(summary->cpu)));
     document_set(document, "kernel_cpu_seconds",

@@ -29,9 +29,9 @@ static json_t *damage_json(const struct damage *damage)
 {
     bool has_extent = damage->series != NULL;
     json_t *object = json_object();
-    document_set(object, "name", document_text(damage->name));
-    document_set(object, "fault", document_text(damage->fault));
-    document_set(object, "series", document_text(damage->series));
+    document_set(object, "name", json_text(damage->name));
+    document_set(object, "fault", json_text(damage->fault));
+    document_set(object, "series", json_text(damage->series));
     document_set(object, "from", has_extent ? document_time(damage->extent.start) : json_null());
     document_set(object, "to", has_extent ? document_time(damage->extent.end) : json_null());
     document_set(object, "rollup", json_boolean(damage->is_rollup));
@@ -91,8 +91,8 @@ static void copy_write_json(const struct copy_report *report, const note_list *w
     json_t *differences = json_array();
     ARRAY_EACH (difference, report->differences) {
         json_t *object = json_object();
-        document_set(object, "series", document_text(difference->series));
-        document_set(object, "measure", document_text(difference->measure));
+        document_set(object, "series", json_text(difference->series));
+        document_set(object, "measure", json_text(difference->measure));
         document_set(object, "folder", json_integer(difference->expected));
         document_set(object, "clickhouse", json_integer(difference->found));
         json_array_append_new(differences, object);

@@ -113,7 +113,7 @@ static void print_document(const struct upload_sender *sender, const char *selec
 {
     struct interval range = find_range(sender->uploads);
     json_t *document = document_new(&sender->warnings);
-    document_set(document, "select", document_text(selector));
+    document_set(document, "select", json_text(selector));
     document_set(document, "from", document_time(range.start));
     document_set(document, "to", document_time(range.end));
     document_set(document, "stored", json_integer((json_int_t)sender->stored));

@@ -6,7 +6,7 @@
 
 static void side_describe(json_t *object, const struct compared_side *side)
 {
-    document_set(object, "select", document_text(side->select));
+    document_set(object, "select", json_text(side->select));
     range_set(object, side->range);
     document_set(object, "weight", json_integer(side->weight));
     document_set(object, "parts", json_integer((json_int_t)side->parts));

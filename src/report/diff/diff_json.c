@@ -50,13 +50,13 @@ static json_t *gate_json(const struct gate *gate)
     json_t *offences = json_array();
     ARRAY_EACH (offence, gate->offences) {
         json_t *row = json_object();
-        document_set(row, "name", document_text(offence->name));
-        document_set(row, "of", document_text(diff_part_name(offence->part)));
+        document_set(row, "name", json_text(offence->name));
+        document_set(row, "of", json_text(diff_part_name(offence->part)));
         document_set(row, "growth_pct", document_number(100 * offence->growth));
         json_array_append_new(offences, row);
     }
     json_t *object = json_object();
-    document_set(object, "verdict", document_text(verdicts[gate->verdict]));
+    document_set(object, "verdict", json_text(verdicts[gate->verdict]));
     document_set(object, "fail_above_pct", document_number(100 * gate->most_growth));
     document_set(object, "reach_pct",
                  document_number_if(gate->verdict != GATE_BLIND, 100 * gate->reach));
@@ -67,7 +67,7 @@ static json_t *gate_json(const struct gate *gate)
 static json_t *function_json(const struct diff *diff, const struct diff_function *function)
 {
     json_t *row = json_object();
-    document_set(row, "name", document_text(function->name));
+    document_set(row, "name", json_text(function->name));
     document_set(row, "stacks", json_integer((json_int_t)function->stacks));
     document_set(row, "total", change_json(&function->parts[DIFF_TOTAL]));
     document_set(row, "self", change_json(&function->parts[DIFF_SELF]));
@@ -97,10 +97,10 @@ json_t *report_diff_document(const struct diff_view *view)
 {
     const struct diff *diff = view->diff;
     json_t *document = document_new(view->warnings);
-    document_set(document, "mode", document_text(diff_mode_name(diff->mode)));
-    document_set(document, "type", document_text(diff->type));
-    document_set(document, "unit", document_text(diff->unit));
-    document_set(document, "per", document_text(diff_per(diff)));
+    document_set(document, "mode", json_text(diff_mode_name(diff->mode)));
+    document_set(document, "type", json_text(diff->type));
+    document_set(document, "unit", json_text(diff->unit));
+    document_set(document, "per", json_text(diff_per(diff)));
     document_set(document, "summary", summary_json(diff));
     document_set(document, "base", side_json(&diff->sides[DIFF_BASE]));
     document_set(document, "new", side_json(&diff->sides[DIFF_NEW]));

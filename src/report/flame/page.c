@@ -17,7 +17,7 @@ static json_t *functions_json(const struct flame *flame)
     json_t *names = document_add_array(table, "name");
     json_t *packages = document_add_array(table, "package");
     ARRAY_EACH (function, flame->functions) {
-        json_array_append_new(names, document_text(function->name));
+        json_array_append_new(names, json_text(function->name));
         column_add(packages, package_hash(function->name));
     }
     for (size_t side = 0; side < flame->side_count; side++) {
@@ -76,8 +76,8 @@ json_t *report_flame_document(const struct flame *flame, const note_list *warnin
 {
     const struct stack_sums *sums = flame->sides[FLAME_NEW].sums;
     json_t *document = document_new(warnings);
-    document_set(document, "type", document_text(sums->type));
-    document_set(document, "unit", document_text(sums->unit));
+    document_set(document, "type", json_text(sums->type));
+    document_set(document, "unit", json_text(sums->unit));
     document_set(document, "unit_nanoseconds", json_integer(unit_nanoseconds(sums->unit)));
     document_set(document, "unit_bytes", json_integer(unit_bytes(sums->unit)));
     document_set(document, "new", side_json(&flame->sides[FLAME_NEW]));
@@ -135,7 +135,7 @@ void report_flame_html(FILE *out, const void *context)
             "</noscript>\n<script type='application/json' id='data'>",
             flame_css_text);
     json_t *data = json_object();
-    document_set(data, "title", document_text(report->title));
+    document_set(data, "title", json_text(report->title));
     document_set(data, "graph", report_flame_document(report->flame, report->warnings));
     document_set(data, "diff", report->diff != NULL ? json_incref(report->diff) : json_null());
     write_compact(out, data);

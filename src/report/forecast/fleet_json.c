@@ -30,7 +30,7 @@ static json_t *latency_cost_json(const struct fleet_verdict *verdict)
         return json_null();
     }
     json_t *object = json_object();
-    document_set(object, "endpoint", document_text(verdict->endpoint));
+    document_set(object, "endpoint", json_text(verdict->endpoint));
     document_set(object, "p99_today_ms", document_number(verdict->p99_today));
     document_set(object, "p99_ms", document_number(verdict->p99_then));
     document_set(object, "p99_high_ms", document_number(verdict->p99_then_high));
@@ -42,14 +42,14 @@ static json_t *service_json(const struct fleet *fleet, const struct fleet_servic
     const struct fleet_verdict *verdict = &service->verdict;
     double present = fleet_present_cores(service);
     json_t *object = json_object();
-    document_set(object, "name", document_text(service->name));
-    document_set(object, "select", document_text(service->select));
+    document_set(object, "name", json_text(service->name));
+    document_set(object, "select", json_text(service->select));
     document_set(object, "cores", document_number_if(present > 0, present));
     document_set(object, "limited",
                  present > 0 ? json_boolean(service->usage.size.quota > 0) : json_null());
-    document_set(object, "provisioning", document_text(provisioning_name(verdict->provisioning)));
+    document_set(object, "provisioning", json_text(provisioning_name(verdict->provisioning)));
     document_set(object, "recommendation", recommendation_json(fleet, verdict));
-    document_set(object, "no_recommendation_reason", document_text(verdict->reason));
+    document_set(object, "no_recommendation_reason", json_text(verdict->reason));
     document_set(object, "latency_cost", latency_cost_json(verdict));
     document_set(object, "confidence", confidence_json(&verdict->confidence));
     document_set(object, "warnings", document_notes(&verdict->warnings));
@@ -65,7 +65,7 @@ void report_fleet_json(FILE *out, const struct fleet *fleet)
     }
     bool sized = !fleet->is_usage_only;
     json_t *document = document_new(&fleet->warnings);
-    document_set(document, "select", document_text(fleet->select));
+    document_set(document, "select", json_text(fleet->select));
     document_set(document, "from", document_time(fleet->range.start));
     document_set(document, "to", document_time(fleet->range.end));
     document_set(document, "usage_only", json_boolean(!sized));

@@ -29,7 +29,7 @@ static json_t *recorded_endpoints_json(const struct recorded *recorded)
     json_t *list = json_array();
     ARRAY_EACH (endpoint, recorded->endpoints) {
         json_t *object = json_object();
-        document_set(object, "name", document_text(endpoint->name));
+        document_set(object, "name", json_text(endpoint->name));
         document_set(object, "requests", json_integer(endpoint->requests));
         document_set(object, "cpu_ms", document_number(endpoint->cpu_ms));
         document_set(object, "concurrency", histogram_json(&endpoint->concurrency));
@@ -77,7 +77,7 @@ static json_t *bursts_json(const struct recorded *recorded)
     ARRAY_EACH (stack, recorded->burst_stacks) {
         json_t *functions = json_array();
         ARRAY_EACH (function, stack->functions) {
-            json_array_append_new(functions, document_text(*function));
+            json_array_append_new(functions, json_text(*function));
         }
         json_t *object = json_object();
         document_set(object, "functions", functions);
@@ -105,7 +105,7 @@ static json_t *charted_json(const struct recorded *recorded, const struct range_
         range != NULL ? range->windows.items[recorded->charted_window].select : NULL;
     json_t *object = json_object();
     document_set(object, "instance", json_integer(recorded->charted_instance));
-    document_set(object, "select", document_text(select));
+    document_set(object, "select", json_text(select));
     document_set(object, "stretches", stretches);
     return object;
 }
@@ -116,7 +116,7 @@ static json_t *runtime_json(const struct recorded_runtime *runtime)
         return json_null();
     }
     json_t *object = json_object();
-    document_set(object, "name", document_text(runtime_name(runtime->kind)));
+    document_set(object, "name", json_text(runtime_name(runtime->kind)));
     document_set(object, "collector", collector_json(runtime->collector));
     document_set(object, "collector_assumed", json_boolean(runtime->is_assumed));
     return object;
@@ -125,9 +125,9 @@ static json_t *runtime_json(const struct recorded_runtime *runtime)
 static json_t *recorded_json(const struct recorded *recorded, const struct range_facts *range)
 {
     json_t *object = json_object();
-    document_set(object, "service", document_text(recorded->service));
+    document_set(object, "service", json_text(recorded->service));
     document_set(object, "covers",
-                 document_text(range != NULL && !range->is_whole ? "windows" : "all"));
+                 json_text(range != NULL && !range->is_whole ? "windows" : "all"));
     document_set(object, "instances", json_integer(recorded->instances));
     document_set(object, "replicas", json_integer(recorded->replicas));
     document_set(object, "start",
@@ -154,9 +154,9 @@ static json_t *recorded_json(const struct recorded *recorded, const struct range
 static json_t *evidence_json(const struct evidence *evidence)
 {
     json_t *object = json_object();
-    document_set(object, "cpu", document_text(evidence->scheduler ? "scheduler" : "samples"));
-    document_set(object, "attribution", document_text(attribution_name(evidence->attribution)));
-    document_set(object, "latency", document_text(latency_source_name(evidence->latency)));
+    document_set(object, "cpu", json_text(evidence->scheduler ? "scheduler" : "samples"));
+    document_set(object, "attribution", json_text(attribution_name(evidence->attribution)));
+    document_set(object, "latency", json_text(latency_source_name(evidence->latency)));
     document_set(object, "coverage", document_number(evidence->coverage));
     document_set(object, "measured", document_notes(&evidence->measured));
     document_set(object, "inferred", document_notes(&evidence->inferred));
@@ -184,7 +184,7 @@ static json_t *cliff_json(const struct recorded *recorded, const struct runtime_
     json_t *object = json_object();
     document_set(object, "from", collector_json(recorded->runtime.collector));
     document_set(object, "to", collector_json(choice->collector));
-    document_set(object, "avoided_by", document_text(choice->avoided_by));
+    document_set(object, "avoided_by", json_text(choice->avoided_by));
     return object;
 }
 
@@ -210,7 +210,7 @@ static json_t *candidate_json(const struct recorded *recorded, const struct cand
     for (size_t index = 0; index < count; index++) {
         const struct candidate_endpoint *endpoint = &candidate->endpoints[index];
         json_t *object = json_object();
-        document_set(object, "name", document_text(recorded->endpoints.items[index].name));
+        document_set(object, "name", json_text(recorded->endpoints.items[index].name));
         document_set(object, "meets_goals",
                      endpoint->check.known ? json_boolean(endpoint->meets_goals) : json_null());
         document_set(object, "impacted_share", document_number(endpoint->impacted_share));
@@ -219,7 +219,7 @@ static json_t *candidate_json(const struct recorded *recorded, const struct cand
     }
     json_t *object = json_object();
     document_set(object, "cores", document_number(candidate->cores));
-    document_set(object, "limit_kind", document_text(limit_kind_name(candidate->limit_kind)));
+    document_set(object, "limit_kind", json_text(limit_kind_name(candidate->limit_kind)));
     document_set(object, "overloaded", json_boolean(candidate->overloaded));
     document_set(object, "meets_goals", json_boolean(candidate->meets_goals));
     document_set(object, "impacted_share", document_number(candidate->impacted_share));
@@ -256,7 +256,7 @@ static json_t *usage_rule_json(const struct forecast *forecast)
 static json_t *endpoint_name_json(const struct recorded *recorded, size_t endpoint)
 {
     bool named = endpoint < recorded->endpoints.count;
-    return document_text(named ? recorded->endpoints.items[endpoint].name : NULL);
+    return json_text(named ? recorded->endpoints.items[endpoint].name : NULL);
 }
 
 static json_t *goals_json(const struct forecast *forecast)
@@ -264,9 +264,9 @@ static json_t *goals_json(const struct forecast *forecast)
     json_t *list = json_array();
     ARRAY_EACH (line, forecast->advice.goal_lines) {
         json_t *object = json_object();
-        document_set(object, "goal", document_text(line->goal->text));
+        document_set(object, "goal", json_text(line->goal->text));
         document_set(object, "endpoint", endpoint_name_json(&forecast->recorded, line->endpoint));
-        document_set(object, "statistic", document_text(statistic_name(line->goal->statistic)));
+        document_set(object, "statistic", json_text(statistic_name(line->goal->statistic)));
         document_set(object, "bound_ms", document_number(line->milliseconds));
         json_array_append_new(list, object);
     }
@@ -282,7 +282,7 @@ static json_t *binding_json(const struct forecast *forecast)
     bool relative = check->goal->relative;
     json_t *object = json_object();
     document_set(object, "endpoint", endpoint_name_json(&forecast->recorded, check->endpoint));
-    document_set(object, "goal", document_text(check->goal->text));
+    document_set(object, "goal", json_text(check->goal->text));
     document_set(object, "cores", document_number(check->cores));
     document_set(object, "cautious_growth", document_number_if(relative, check->cautious));
     document_set(object, "cautious_ms", document_number_if(!relative, check->cautious));
@@ -307,13 +307,12 @@ static json_t *changes_json(const struct forecast *forecast)
     for (size_t index = 0; index < CHANGE_COUNT; index++) {
         json_t *object = json_object();
         bool configures = changes[index].configure[0] != '\0';
-        document_set(object, "configure",
-                     document_text(configures ? changes[index].configure : NULL));
-        document_set(object, "apply", document_text(changes[index].apply));
-        document_set(object, "rollback", document_text(changes[index].rollback));
+        document_set(object, "configure", json_text(configures ? changes[index].configure : NULL));
+        document_set(object, "apply", json_text(changes[index].apply));
+        document_set(object, "rollback", json_text(changes[index].rollback));
         document_set(object, "unconfigure",
-                     document_text(configures ? changes[index].unconfigure : NULL));
-        document_set(object, "note", document_text(changes[index].note));
+                     json_text(configures ? changes[index].unconfigure : NULL));
+        document_set(object, "note", json_text(changes[index].note));
         document_set(platforms, changes[index].key, object);
     }
     return platforms;
@@ -330,7 +329,7 @@ static json_t *recommendation_json(const struct forecast *forecast)
     document_set(object, "request_cores", document_number(advice->request_cores));
     document_set(object, "limit_cores", document_number(advice->limit_cores));
     document_set(object, "candidate", json_integer(advice->candidate));
-    document_set(object, "request_rule", document_text(advice->request_rule));
+    document_set(object, "request_rule", json_text(advice->request_rule));
     document_set(object, "request_today_cores", document_number(advice->request_today));
     document_set(object, "binding", binding_json(forecast));
     document_set(object, "saved_cores", document_number(advice->saved_cores));
@@ -346,14 +345,14 @@ static json_t *options_json(const struct forecast_options *options)
 {
     json_t *goals = json_array();
     ARRAY_EACH (goal, options->goals) {
-        json_array_append_new(goals, document_text(goal->text));
+        json_array_append_new(goals, json_text(goal->text));
     }
     double target = options->autoscaler_target;
     json_t *object = json_object();
     document_set(object, "goals", goals);
-    document_set(object, "limit_kind", document_text(limit_kind_name(options->limit_kind)));
+    document_set(object, "limit_kind", json_text(limit_kind_name(options->limit_kind)));
     document_set(object, "window_seconds", document_number((double)options->window / SECOND));
-    document_set(object, "aggregate", document_text(aggregate_name(options->aggregate)));
+    document_set(object, "aggregate", json_text(aggregate_name(options->aggregate)));
     document_set(object, "traffic", document_number(options->traffic));
     document_set(object, "replicas", json_integer(options->replicas));
     document_set(object, "callers",
@@ -371,13 +370,13 @@ static json_t *summary_json(const struct forecast *forecast)
     view_init(&view, forecast);
     wording_init(&wording, &view);
     json_t *object = json_object();
-    document_set(object, "headline", document_text(wording.headline));
-    document_set(object, "verdict", document_text(wording.verdict));
+    document_set(object, "headline", json_text(wording.headline));
+    document_set(object, "verdict", json_text(wording.verdict));
     ARRAY_EACH (fact, wording.facts) {
-        document_set(object, fact->key, document_text(fact->text));
+        document_set(object, fact->key, json_text(fact->text));
     }
-    document_set(object, "measured", document_text(wording.measured));
-    document_set(object, "estimated", document_text(wording.estimated));
+    document_set(object, "measured", json_text(wording.measured));
+    document_set(object, "estimated", json_text(wording.estimated));
     wording_free(&wording);
     view_free(&view);
     return object;
@@ -390,8 +389,8 @@ json_t *report_forecast_document(const struct forecast *forecast)
     document_set(document, "summary", summary_json(forecast));
     document_set(document, "recommendation", recommendation_json(forecast));
     document_set(document, "no_recommendation_reason",
-                 document_text(advice->given ? NULL : advice->reason));
-    document_set(document, "provisioning", document_text(provisioning_name(advice->provisioning)));
+                 json_text(advice->given ? NULL : advice->reason));
+    document_set(document, "provisioning", json_text(provisioning_name(advice->provisioning)));
     document_set(document, "range", range_json(forecast));
     document_set(document, "options", options_json(&forecast->options));
     document_set(document, "goals", goals_json(forecast));

@@ -19,7 +19,7 @@ json_t *confidence_json(const struct confidence *confidence)
         return json_null();
     }
     json_t *object = json_object();
-    document_set(object, "level", document_text(confidence_name(confidence->level)));
+    document_set(object, "level", json_text(confidence_name(confidence->level)));
     document_set(object, "reasons", document_notes(&confidence->reasons));
     return object;
 }
@@ -27,10 +27,9 @@ json_t *confidence_json(const struct confidence *confidence)
 static json_t *window_json(const struct named_window *window)
 {
     json_t *object = json_object();
-    document_set(object, "instance", document_text(window->instance));
-    document_set(object, "version",
-                 document_text(window->version[0] != '\0' ? window->version : NULL));
-    document_set(object, "select", document_text(window->select));
+    document_set(object, "instance", json_text(window->instance));
+    document_set(object, "version", json_text(window->version[0] != '\0' ? window->version : NULL));
+    document_set(object, "select", json_text(window->select));
     document_set(object, "from", document_time(window->interval.start));
     document_set(object, "to", document_time(window->interval.end));
     document_set(object, "cores", document_number(window->cores));
@@ -81,7 +80,7 @@ json_t *range_json(const struct forecast *forecast)
     }
     struct confidence confidence = confidence_judge(forecast);
     json_t *object = json_object();
-    document_set(object, "select", document_text(range->select));
+    document_set(object, "select", json_text(range->select));
     document_set(object, "from", document_time(range->usage.range.start));
     document_set(object, "to", document_time(range->usage.range.end));
     document_set(object, "confidence", confidence_json(&confidence));

@@ -72,10 +72,10 @@ static char *reason_make(const struct verification *verification)
 static json_t *endpoint_json(const struct endpoint_check *check)
 {
     json_t *object = json_object();
-    document_set(object, "name", document_text(check->name));
+    document_set(object, "name", json_text(check->name));
     document_set(object, "requests", json_integer(check->requests));
-    document_set(object, "outcome", document_text(outcomes[check->outcome].key));
-    document_set(object, "statistic", document_text(statistic_name(check->statistic)));
+    document_set(object, "outcome", json_text(outcomes[check->outcome].key));
+    document_set(object, "statistic", json_text(statistic_name(check->statistic)));
     document_set(object, "allowed_ms", document_number(check->allowed_ms));
     document_set(object, "forecast", latency_json(&check->forecast));
     document_set(object, "measured", latency_json(&check->measured));
@@ -125,7 +125,7 @@ static json_t *side_json(struct side side)
 {
     json_t *object = json_object();
     document_set(object, "latency", latency_json(side.latency));
-    document_set(object, "latency_source", document_text(latency_source_name(side.source)));
+    document_set(object, "latency_source", json_text(latency_source_name(side.source)));
     document_set(object, "requests_per_second", document_number(side.rate));
     document_set(object, "mean_cores", document_number(side.mean_cores));
     document_set(object, "throttled_share",
@@ -145,7 +145,7 @@ void report_verification_json(FILE *out, const struct verification *verification
     document_set(document, "holds", json_boolean(verification->holds));
     document_set(document, "reason", document_take_text(reason_make(verification)));
     document_set(document, "cores", document_number(claim->cores));
-    document_set(document, "limit_kind", document_text(limit_kind_name(claim->limit_kind)));
+    document_set(document, "limit_kind", json_text(limit_kind_name(claim->limit_kind)));
     document_set(document, "limit_known", json_boolean(verification->limit_known));
     document_set(document, "seconds", document_number(verification->measurement->recorded.seconds));
     document_set(document, "forecast", side_json(forecast_side(verification)));

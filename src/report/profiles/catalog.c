@@ -24,9 +24,9 @@ static void holdings_set(json_t *object, const struct series *const *first, size
             char *key = memory_format("%zu %s%s", strlen(kind), kind, type->name);
             if (intern_add_text(&seen, key) == json_array_size(types)) {
                 json_t *row = json_object();
-                document_set(row, "name", document_text(type->name));
-                document_set(row, "unit", document_text(type->unit));
-                document_set(row, "kind", document_text(kind));
+                document_set(row, "name", json_text(type->name));
+                document_set(row, "unit", json_text(type->unit));
+                document_set(row, "kind", json_text(kind));
                 document_set(row, "snapshot", json_boolean(value_type_is_snapshot(type->name)));
                 json_array_append_new(types, row);
             }
@@ -67,7 +67,7 @@ json_t *report_services_document(const series_list *list, const note_list *warni
             end++;
         }
         json_t *row = json_object();
-        document_set(row, "name", document_text(name));
+        document_set(row, "name", json_text(name));
         document_set(row, "series", json_integer((json_int_t)(end - first)));
         holdings_set(row, &view.items[first], end - first);
         json_array_append_new(services, row);
@@ -85,7 +85,7 @@ json_t *report_series_document(const series_list *list, size_t most_rows, const 
         const struct series *series = &list->items[index];
         json_t *labels = json_object();
         ARRAY_EACH (pair, series->labels) {
-            document_set(labels, pair->name, document_text(pair->value));
+            document_set(labels, pair->name, json_text(pair->value));
         }
         json_t *row = json_object();
         document_set(row, "labels", labels);
@@ -113,7 +113,7 @@ static int compare_sightings(const void *left, const void *right)
 static json_t *label_json(const struct sighting *sightings, size_t count)
 {
     json_t *row = json_object();
-    document_set(row, "name", document_text(sightings[0].pair->name));
+    document_set(row, "name", json_text(sightings[0].pair->name));
     json_t *values = document_add_array(row, "values");
     bool is_of_series = false;
     bool has_more = false;
@@ -125,11 +125,11 @@ static json_t *label_json(const struct sighting *sightings, size_t count)
         is_of_series |= sighting->is_of_series;
         has_more |= value[0] == '\0' || (is_new && !has_room);
         if (is_new && has_room) {
-            json_array_append_new(values, document_text(value));
+            json_array_append_new(values, json_text(value));
         }
         last = value;
     }
-    document_set(row, "of", document_text(is_of_series ? "series" : "samples"));
+    document_set(row, "of", json_text(is_of_series ? "series" : "samples"));
     document_set(row, "has_more", json_boolean(has_more));
     return row;
 }

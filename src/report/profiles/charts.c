@@ -9,20 +9,20 @@
 static json_t *typed_document(const char *type, const char *unit, const note_list *warnings)
 {
     json_t *document = document_new(warnings);
-    document_set(document, "type", document_text(type));
-    document_set(document, "unit", document_text(unit));
+    document_set(document, "type", json_text(type));
+    document_set(document, "unit", json_text(unit));
     return document;
 }
 
 json_t *report_usage_document(const struct usage *usage, const note_list *warnings)
 {
     json_t *document = typed_document(usage->type, usage->unit, warnings);
-    document_set(document, "per", document_text(usage->is_per_second ? "second" : NULL));
+    document_set(document, "per", json_text(usage->is_per_second ? "second" : NULL));
     range_set_steps(document, &usage->steps);
     json_t *groups = document_add_array(document, "groups");
     ARRAY_EACH (group, usage->groups) {
         json_t *row = json_object();
-        document_set(row, "name", document_text(group->name));
+        document_set(row, "name", json_text(group->name));
         json_t *values = document_add_array(row, "values");
         for (size_t index = 0; index < usage->steps.count; index++) {
             json_array_append_new(values, range_number(group->values[index]));
@@ -57,8 +57,7 @@ json_t *report_weights_document(const struct ranking *ranking, const struct stor
                                 const note_list *warnings)
 {
     json_t *document = typed_document(type->name, type->unit, warnings);
-    document_set(document, "per",
-                 document_text(value_type_is_snapshot(type->name) ? NULL : "second"));
+    document_set(document, "per", json_text(value_type_is_snapshot(type->name) ? NULL : "second"));
     json_t *weights = document_add_array(document, "weights");
     for (size_t index = 0; index < WEIGHT_COUNT; index++) {
         struct weight_cut cut = ranking_cut(ranking, WEIGHTS[index]);
@@ -122,7 +121,7 @@ static json_t *samples_json(struct tracer *tracer, const struct thread_track *tr
 
 static json_t *string_json(const struct tracer *tracer, uint32_t id)
 {
-    return document_text(dictionary_string(tracer->dictionary, id));
+    return json_text(dictionary_string(tracer->dictionary, id));
 }
 
 static json_t *track_json(struct tracer *tracer, const struct thread_track *track)
@@ -149,7 +148,7 @@ static json_t *span_json(const struct tracer *tracer, const struct span_set *set
     json_t *row = json_object();
     document_set(row, "name", string_json(tracer, span->name));
     document_set(row, "service", string_json(tracer, set->resources.items[span->resource].service));
-    document_set(row, "kind", document_text(kinds[span->kind]));
+    document_set(row, "kind", json_text(kinds[span->kind]));
     document_set(row, "start_ms", offset_json(tracer, span->start));
     document_set(row, "end_ms", offset_json(tracer, span->end));
     document_set(row, "trace_id",
@@ -175,7 +174,7 @@ json_t *report_threads_document(const struct threads *threads, const note_list *
     }
     json_t *functions = document_add_array(document, "functions");
     for (uint32_t id = 0; id < tracer.names.entries.count; id++) {
-        json_array_append_new(functions, document_text(intern_text(&tracer.names, id)));
+        json_array_append_new(functions, json_text(intern_text(&tracer.names, id)));
     }
     json_t *spans = document_add_array(document, "spans");
     ARRAY_EACH (span, profile->spans.spans) {

@@ -8,14 +8,14 @@ void report_conversion_json(FILE *out, const struct conversion *conversion,
     json_t *types = json_array();
     ARRAY_EACH (type, conversion->types) {
         json_t *entry = json_object();
-        document_set(entry, "name", document_text(type->name));
-        document_set(entry, "unit", document_text(type->unit));
+        document_set(entry, "name", json_text(type->name));
+        document_set(entry, "unit", json_text(type->unit));
         document_set(entry, "total", json_integer(type->total));
         json_array_append_new(types, entry);
     }
     json_t *document = document_new(warnings);
-    document_set(document, "format", document_text(conversion->format));
-    document_set(document, "output", document_text(conversion->output));
+    document_set(document, "format", json_text(conversion->format));
+    document_set(document, "output", json_text(conversion->output));
     document_set(document, "bytes", json_integer((json_int_t)conversion->bytes));
     document_set(document, "types", types);
     document_set(document, "not_kept", document_notes(&conversion->losses));

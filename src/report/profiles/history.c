@@ -28,9 +28,9 @@ static json_t *course_json(const struct history *history, const int64_t *values)
 json_t *report_history_document(const struct history *history, const note_list *warnings)
 {
     json_t *document = document_new(warnings);
-    document_set(document, "type", document_text(history->type));
-    document_set(document, "unit", document_text(history->unit));
-    document_set(document, "per", document_text(history->is_snapshot ? NULL : "second"));
+    document_set(document, "type", json_text(history->type));
+    document_set(document, "unit", json_text(history->unit));
+    document_set(document, "per", json_text(history->is_snapshot ? NULL : "second"));
     range_set_steps(document, &history->steps);
     json_t *seconds = document_add_array(document, "seconds");
     int64_t *totals = NEW(int64_t, history->points.count);
@@ -43,7 +43,7 @@ json_t *report_history_document(const struct history *history, const note_list *
     json_t *functions = document_add_array(document, "functions");
     ARRAY_EACH (function, history->functions) {
         json_t *row = json_object();
-        document_set(row, "name", document_text(function->name));
+        document_set(row, "name", json_text(function->name));
         document_set(row, "self", course_json(history, function->self));
         document_set(row, "total", course_json(history, function->total));
         json_array_append_new(functions, row);

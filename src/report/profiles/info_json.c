@@ -10,7 +10,7 @@ static json_t *seconds_json(int64_t duration)
 
 static json_t *name_json(const char *name)
 {
-    return document_text(name[0] != '\0' ? name : NULL);
+    return json_text(name[0] != '\0' ? name : NULL);
 }
 
 static json_t *positive_json(int64_t value)
@@ -105,7 +105,7 @@ static json_t *instance_json(const struct info_instance *instance)
 {
     const struct timeline *timeline = instance->timeline;
     json_t *object = json_object();
-    document_set(object, "source", document_text(instance->source));
+    document_set(object, "source", json_text(instance->source));
     document_set(object, "host", name_json(instance->host));
     set_extent(object, instance->extent, timeline->wall_clock);
     document_set(object, "seconds", seconds_json(instance->watched));
@@ -147,8 +147,8 @@ static json_t *summary_json(const struct source_summary *summary,
     ARRAY_EACH (type, summary->types) {
         const char *name = dictionary_string(dictionary, type->name);
         json_t *row = json_object();
-        document_set(row, "name", document_text(name));
-        document_set(row, "unit", document_text(dictionary_string(dictionary, type->unit)));
+        document_set(row, "name", json_text(name));
+        document_set(row, "unit", json_text(dictionary_string(dictionary, type->unit)));
         document_set(row, "total", json_integer(type->total));
         document_set(row, "default",
                      json_boolean(type == summary->types.items + summary->default_type));
@@ -157,11 +157,11 @@ static json_t *summary_json(const struct source_summary *summary,
     }
     json_t *labels = json_array();
     ARRAY_EACH (key, summary->labels) {
-        json_array_append_new(labels, document_text(dictionary_string(dictionary, *key)));
+        json_array_append_new(labels, json_text(dictionary_string(dictionary, *key)));
     }
     json_t *object = json_object();
-    document_set(object, "source", document_text(dictionary_string(dictionary, summary->name)));
-    document_set(object, "format", document_text(summary->format));
+    document_set(object, "source", json_text(dictionary_string(dictionary, summary->name)));
+    document_set(object, "format", json_text(summary->format));
     document_set(object, "start",
                  summary->wall_clock ? document_time(summary->watched.start) : json_null());
     document_set(object, "seconds", seconds_json(summary->length > 0 ? summary->length : -1));

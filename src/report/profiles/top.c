@@ -15,7 +15,7 @@ static json_t *functions_json(const top_function_list *functions, bool has_self)
     json_t *rows = json_array();
     ARRAY_EACH (function, *functions) {
         json_t *row = json_object();
-        document_set(row, "name", document_text(function->name));
+        document_set(row, "name", json_text(function->name));
         if (has_self) {
             document_set(row, "self", json_integer(function->self));
         }
@@ -29,7 +29,7 @@ static json_t *functions_json(const top_function_list *functions, bool has_self)
 static json_t *focus_json(const struct top *top)
 {
     json_t *focus = json_object();
-    document_set(focus, "name", document_text(top->focus));
+    document_set(focus, "name", json_text(top->focus));
     document_set(focus, "callers", functions_json(&top->callers, false));
     document_set(focus, "callees", functions_json(&top->callees, false));
     return focus;
@@ -39,9 +39,9 @@ json_t *report_top_document(const struct top *top, const note_list *warnings)
 {
     const struct stack_sums *sums = top->sums;
     json_t *document = document_new(warnings);
-    document_set(document, "type", document_text(sums->type));
-    document_set(document, "unit", document_text(sums->unit));
-    document_set(document, "event", document_text(sums->event));
+    document_set(document, "type", json_text(sums->type));
+    document_set(document, "unit", json_text(sums->unit));
+    document_set(document, "event", json_text(sums->event));
     document_set(document, "total", json_integer(sums->total));
     document_set(document, "sampled_seconds",
                  document_number_if(sums->duration > 0, (double)sums->duration / SECOND));

@@ -46,10 +46,10 @@ static json_t *process_json(const struct live_process *process)
     double quota = process->given.quota;
     json_t *object = json_object();
     document_set(object, "pid", json_integer(process->pid));
-    document_set(object, "name", document_text(process->name));
-    document_set(object, "runtime", document_text(runtime_name(process->given.kind)));
+    document_set(object, "name", json_text(process->name));
+    document_set(object, "runtime", json_text(runtime_name(process->given.kind)));
     document_set(object, "version",
-                 document_text(process->version[0] == '\0' ? NULL : process->version));
+                 json_text(process->version[0] == '\0' ? NULL : process->version));
     document_set(object, "collector", collector_json(process->collector));
     document_set(object, "allowed_cpus", any_cpus_json(&process->given.allowed));
     document_set(object, "quota_cores", document_number_if(quota > 0, quota));
@@ -76,15 +76,15 @@ static json_t *finding_json(const struct finding *finding)
     json_t *fixes = json_array();
     ARRAY_EACH (remedy, finding->remedies) {
         json_array_append_new(fixes, json_pack("{sisososo}", "pid", remedy->process->pid, "set",
-                                               document_text(remedy->settings), "remove",
+                                               json_text(remedy->settings), "remove",
                                                document_notes(&remedy->removals), "caution",
-                                               document_text(remedy->caution)));
+                                               json_text(remedy->caution)));
     }
     return json_pack("{sssssososo}", "kind",
                      finding->kind == FINDING_SHARED_CPUS ? "shared_cpus" : "excess_threads",
                      "basis", finding->is_counted ? "measured" : "predicted", "cpus",
-                     any_cpus_json(&finding->cpus), "problem", document_text(finding->problem),
-                     "fixes", fixes);
+                     any_cpus_json(&finding->cpus), "problem", json_text(finding->problem), "fixes",
+                     fixes);
 }
 
 void report_audit_json(FILE *out, const struct audit *audit)
@@ -130,13 +130,13 @@ static json_t *share_json(const struct gc_process *process)
                                         [GC_MEASURED] = "measured"};
     json_t *object = json_object();
     document_set(object, "pid", process->pid > 0 ? json_integer(process->pid) : json_null());
-    document_set(object, "runtime", document_text(runtime_name(process->sign.kind)));
+    document_set(object, "runtime", json_text(runtime_name(process->sign.kind)));
     document_set(object, "collector", collector_json(process->sign.collector));
     document_set(object, "collector_is_guessed", json_boolean(process->collector_is_guessed));
     document_set(object, "samples", json_integer((json_int_t)process->samples));
     document_set(object, "cpu_seconds",
                  document_number_if(process->is_timed, process->split.total / 1e9));
-    document_set(object, "basis", document_text(bases[process->basis]));
+    document_set(object, "basis", json_text(bases[process->basis]));
     document_set(
         object, "gc_cpu",
         process->basis == GC_UNSEEN
@@ -151,7 +151,7 @@ static json_t *throttling_json(const struct gc_throttling *throttling)
     document_set(object, "quota_cores", document_number(throttling->quota));
     document_set(object, "periods", json_integer(throttling->periods));
     document_set(object, "throttled_periods", json_integer(throttling->throttled));
-    document_set(object, "basis", document_text(throttling->is_counted ? "measured" : "estimated"));
+    document_set(object, "basis", json_text(throttling->is_counted ? "measured" : "estimated"));
     document_set(object, "estimated",
                  json_pack("{sososo}", "gc_periods", bounds_json(throttling->periods_hit, 0),
                            "gc_cpu_when_throttled", bounds_json(throttling->in_throttled, 0),
@@ -173,8 +173,8 @@ void report_gc_json(FILE *out, const struct gc_account *accounts, size_t count,
             json_array_append_new(throttlings, throttling_json(throttling));
         }
         json_array_append_new(profiles,
-                              json_pack("{sososo}", "file", document_text(account->file),
-                                        "processes", processes, "throttling", throttlings));
+                              json_pack("{sososo}", "file", json_text(account->file), "processes",
+                                        processes, "throttling", throttlings));
     }
     json_t *document = document_new(warnings);
     document_set(document, "profiles", profiles);

@@ -21,12 +21,12 @@ static json_t *verdicts_document(const struct runtime_outcome *outcome)
     ARRAY_EACH (verdict, outcome->verdicts) {
         const struct setting *setting = verdict->setting;
         json_t *item = json_object();
-        document_set(item, "name", document_text(setting->name));
-        document_set(item, "value", document_text(setting->value));
-        document_set(item, "file", document_text(setting->file));
+        document_set(item, "name", json_text(setting->name));
+        document_set(item, "value", json_text(setting->value));
+        document_set(item, "file", json_text(setting->file));
         document_set(item, "line", json_integer(setting->line));
         document_set(item, "ignored", json_boolean(verdict->ignored));
-        document_set(item, "reason", document_text(verdict->reason));
+        document_set(item, "reason", json_text(verdict->reason));
         json_array_append_new(list, item);
     }
     return list;

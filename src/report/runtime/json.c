@@ -7,7 +7,7 @@ json_t *cpus_json(const struct cpus *cpus)
 
 json_t *collector_json(enum collector collector)
 {
-    return document_text(collector != COLLECTOR_NONE ? collector_name(collector) : NULL);
+    return json_text(collector != COLLECTOR_NONE ? collector_name(collector) : NULL);
 }
 
 json_t *os_json(enum runtime_os os)
@@ -19,7 +19,7 @@ json_t *settings_json(const setting_list *settings)
 {
     json_t *object = json_object();
     ARRAY_EACH (setting, *settings) {
-        document_set(object, setting->name, document_text(setting->value));
+        document_set(object, setting->name, json_text(setting->value));
     }
     return object;
 }

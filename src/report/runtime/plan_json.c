@@ -8,7 +8,7 @@ static json_t *outcome_json(const struct plan *plan, const struct runtime_outcom
     bool has_heaps = plan->request->kind == RUNTIME_DOTNET;
     json_t *object = json_object();
     document_set(object, "heap_count", has_heaps ? json_integer(outcome->heaps) : json_null());
-    document_set(object, "collector", document_text(collector_name(outcome->collector)));
+    document_set(object, "collector", json_text(collector_name(outcome->collector)));
     document_set(object, "affinitized", json_boolean(outcome->pinned));
     document_set(object, "gc_threads", json_integer(outcome->gc_threads));
     document_set(object, "background_gc_threads", json_integer(outcome->background_threads));
@@ -20,7 +20,7 @@ static json_t *process_json(const struct plan *plan, const struct planned *plann
 {
     json_t *files = json_object();
     ARRAY_EACH (file, planned->files) {
-        document_set(files, file->name, document_text(file->text));
+        document_set(files, file->name, json_text(file->text));
     }
     json_t *object = json_object();
     document_set(object, "cpus", cpus_json(&planned->share.cpus));
@@ -47,11 +47,11 @@ void report_plan_json(FILE *out, const struct plan *plan)
         json_array_append_new(processes, process_json(plan, planned));
     }
     json_t *document = document_new(&plan->warnings);
-    document_set(document, "runtime", document_text(runtime_name(request->kind)));
+    document_set(document, "runtime", json_text(runtime_name(request->kind)));
     document_set(document, "os", os_json(request->os));
     document_set(
         document, "mode",
-        document_text(request->kind == RUNTIME_DOTNET ? plan_mode_names[request->mode] : NULL));
+        json_text(request->kind == RUNTIME_DOTNET ? plan_mode_names[request->mode] : NULL));
     document_set(document, "machine", machine);
     document_set(document, "unplanned", outcome_json(plan, &plan->unplanned));
     document_set(document, "processes", processes);

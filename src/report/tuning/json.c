@@ -19,7 +19,7 @@ static json_t *metric_json(struct metric metric, json_t *(*number)(double))
 {
     json_t *object = json_object();
     document_set(object, "value", number(metric.value));
-    document_set(object, "how", document_text(provenance_name(metric.provenance)));
+    document_set(object, "how", json_text(provenance_name(metric.provenance)));
     document_set(object, "expected", number(metric.expected));
     return object;
 }
@@ -30,7 +30,7 @@ static json_t *measured_json(const struct gaps *gaps)
     for (size_t index = 0; index < gaps->optimum.level_count; index++) {
         const struct level_gap *gap = &gaps->levels[index];
         json_t *level = json_object();
-        document_set(level, "name", document_text(gaps->optimum.levels[index].name));
+        document_set(level, "name", json_text(gaps->optimum.levels[index].name));
         document_set(level, "misses", metric_json(gap->misses, document_number));
         document_set(level, "intensity", metric_json(gap->intensity, document_number));
         json_array_append_new(levels, level);
@@ -59,7 +59,7 @@ static json_t *measured_json(const struct gaps *gaps)
 static json_t *finding_json(const char *key, const char *name, char *text)
 {
     json_t *object = json_object();
-    document_set(object, key, document_text(name));
+    document_set(object, key, json_text(name));
     document_set(object, "text", document_take_text(text));
     return object;
 }
@@ -82,16 +82,16 @@ static json_t *version_json(const struct version *version, size_t level_count)
     for (size_t level = 0; level < level_count; level++) {
         json_t *intensity = json_object();
         document_set(intensity, "value", document_number(version->intensities[level]));
-        document_set(intensity, "how", document_text(provenance_name(version->provenances[level])));
+        document_set(intensity, "how", json_text(provenance_name(version->provenances[level])));
         json_array_append_new(intensities, intensity);
     }
     json_t *object = json_object();
-    document_set(object, "name", document_text(version->name));
+    document_set(object, "name", json_text(version->name));
     document_set(object, "flops", document_number(version->flops));
     document_set(object, "seconds", exact_number(version->seconds));
     document_set(object, "cores", document_number(version->cores));
     document_set(object, "intensities", intensities);
-    document_set(object, "next_step", document_text(step_name(version->step)));
+    document_set(object, "next_step", json_text(step_name(version->step)));
     return object;
 }
 

@@ -14,8 +14,8 @@ static json_t *amount_json(uint64_t amount)
 
 static json_t *peak_json(const struct machine_peak *peak)
 {
-    return json_pack("{so si sb so so}", "name", document_text(peak->name), "bits", peak->bits,
-                     "fused", peak->fused, "double_gflops", figure_json(peak->double_gflops),
+    return json_pack("{so si sb so so}", "name", json_text(peak->name), "bits", peak->bits, "fused",
+                     peak->fused, "double_gflops", figure_json(peak->double_gflops),
                      "single_gflops", figure_json(peak->single_gflops));
 }
 
@@ -27,7 +27,7 @@ static json_t *level_json(const struct machine_level *level)
                      figure_json(level->access_gb_s[access]));
     }
     json_t *object = json_object();
-    document_set(object, "name", document_text(level->name));
+    document_set(object, "name", json_text(level->name));
     document_set(object, "bytes", amount_json(level->bytes));
     document_set(object, "line_bytes", amount_json(level->line_bytes));
     document_set(object, "ways", amount_json(level->ways));
@@ -45,7 +45,7 @@ static json_t *step_json(const struct machine *machine, const struct machine_ste
     json_t *levels = json_array();
     for (size_t level = 0; level < machine->level_count; level++) {
         json_array_append_new(
-            levels, json_pack("{so so}", "name", document_text(machine->levels[level].name),
+            levels, json_pack("{so so}", "name", json_text(machine->levels[level].name),
                               "bandwidth_gb_s", figure_json(step->bandwidth_gb_s[level])));
     }
     return json_pack("{si so so}", "cores", step->cores, "peak_gflops", figure_json(step->gflops),
@@ -68,7 +68,7 @@ json_t *report_machine_document(const struct machine *machine, const note_list *
     }
     json_t *document = document_new(warnings);
     document_set(document, "source", json_string("measured"));
-    document_set(document, "model", document_text(machine->model));
+    document_set(document, "model", json_text(machine->model));
     document_set(document, "cpus", json_integer(machine->cpus));
     document_set(document, "quota_cores", figure_json(machine->quota_cores));
     document_set(document, "disturbed", json_boolean(machine->disturbed));

@@ -6,11 +6,11 @@ static json_t *loss_json(const struct scaling_run *run, const struct scaling_los
     json_t *culprits = json_array();
     ARRAY_EACH (culprit, loss->culprits) {
         json_array_append_new(culprits,
-                              json_pack("{soso}", "name", document_text(culprit->name),
-                                        "core_seconds", document_number(culprit->seconds)));
+                              json_pack("{soso}", "name", json_text(culprit->name), "core_seconds",
+                                        document_number(culprit->seconds)));
     }
     json_t *object = json_object();
-    document_set(object, "cause", document_text(cause_key(loss->cause)));
+    document_set(object, "cause", json_text(cause_key(loss->cause)));
     document_set(object, "share", document_number(loss->share));
     document_set(object, "detail", document_take_text(scaling_loss_describe(run, loss)));
     document_set(object, loss->cause == CAUSE_NOISE ? "processes" : "functions", culprits);

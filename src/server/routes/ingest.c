@@ -10,7 +10,7 @@ static json_t *describe_labels(const label_set *labels)
 {
     json_t *object = json_object();
     ARRAY_EACH (pair, *labels) {
-        document_set(object, pair->name, document_text(pair->value));
+        document_set(object, pair->name, json_text(pair->value));
     }
     return object;
 }

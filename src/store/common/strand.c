@@ -21,34 +21,30 @@ void shape_of_upload(const struct upload *upload, byte_list *shape)
 }
 
 // A shape's words came from a dictionary, so one that isn't UTF-8 is damage.
-static bool has_valid_words(struct text words)
+static bool take_word(struct text *words, const char **word)
 {
-    while (words.size > 0) {
-        const char *word = words_take(&words);
-        if (word == NULL || !unicode_is_valid(text_of(word))) {
-            return false;
-        }
-    }
-    return true;
+    *word = words_take(words);
+    return *word != NULL && unicode_is_valid(text_of(*word));
 }
 
 bool strand_parse(struct strand *strand, struct text shape)
 {
     strand->shape = NEW(char, shape.size);
     struct text words = {memcpy(strand->shape, shape.start, shape.size), shape.size};
-    strand->host = words_take(&words);
-    strand->blind_spot = words_take(&words);
-    strand->default_type = words_take(&words);
+    if (!take_word(&words, &strand->host) || !take_word(&words, &strand->blind_spot) ||
+        !take_word(&words, &strand->default_type)) {
+        return false;
+    }
     while (words.size > 0) {
-        struct value_type type = {.name = words_take(&words)};
-        type.unit = words_take(&words);
-        if (type.unit == NULL || strand->types.count == TABLE_TYPE_LIMIT ||
+        struct value_type type;
+        if (!take_word(&words, &type.name) || !take_word(&words, &type.unit) ||
+            strand->types.count == TABLE_TYPE_LIMIT ||
             strand_find_type(strand, type.name) != SIZE_MAX) {
             return false;
         }
         ARRAY_PUSH(strand->types, type);
     }
-    return strand->default_type != NULL && has_valid_words(shape);
+    return true;
 }
 
 void lineage_free(struct lineage *lineage)

@@ -29,12 +29,14 @@ static bool check_batch(const struct batch *batch, bool is_encoded, const struct
                         struct error *error)
 {
     if (!is_encoded) {
-        return error_set(error, TOO_MUCH, "the answer can't be sent: %s", fault->cause);
+        error_set(error, TOO_MUCH, "the answer can't be sent: %s", fault->cause);
+    } else if (batch->bytes.count > SHIPMENT_SIZE_LIMIT) {
+        error_set(error, TOO_MUCH, "the answer is over the limit of %zu MiB",
+                  SHIPMENT_SIZE_LIMIT >> 20);
+    } else {
+        return true;
     }
-    return batch->bytes.count <= SHIPMENT_SIZE_LIMIT ||
-           error_set(error, TOO_MUCH, "the answer is over the limit of %zu MiB",
-                     SHIPMENT_SIZE_LIMIT >> 20) ||
-           error_mark(error, ERROR_TOO_LARGE);
+    return error_mark(error, ERROR_TOO_LARGE);
 }
 
 static bool check_rows(const struct sample_table *table, struct error *error)
@@ -62,7 +64,7 @@ static bool write_shipment(FILE *out, const note_list *warnings, const char *key
 static bool pack_table(struct packer *packer, const struct sample_table *table, const char *name,
                        struct error *error)
 {
-    json_array_append_new(packer->sources, json_pack("{s:o}", "name", wire_text(name)));
+    json_array_append_new(packer->sources, json_pack("{s:o}", "name", json_text(name)));
     struct error fault;
     bool is_encoded =
         batch_add_table(&packer->batch, table, table->facts.is_recording, false, &fault);

@@ -3,17 +3,7 @@
 #include <inttypes.h>
 #include <limits.h>
 
-#include "base/unicode.h"
-
 #define ID_DIGITS 16
-
-json_t *wire_text(const char *text)
-{
-    char *valid = unicode_repair(text_of(text));
-    json_t *string = json_string(valid);
-    free(valid);
-    return string;
-}
 
 void wire_write_json(FILE *out, json_t *value)
 {
@@ -25,7 +15,7 @@ void wire_begin_reply(FILE *out, const note_list *warnings, const char *key)
 {
     json_t *notes = json_array();
     ARRAY_EACH (warning, *warnings) {
-        json_array_append_new(notes, wire_text(*warning));
+        json_array_append_new(notes, json_text(*warning));
     }
     fprintf(out, "{\"schema\":%d,\"warnings\":", WIRE_SCHEMA);
     wire_write_json(out, notes);
@@ -216,17 +206,17 @@ static void write_series_texts(FILE *out, const struct series *series)
 {
     json_t *labels = json_object();
     ARRAY_EACH (pair, series->labels) {
-        json_object_set_new(labels, pair->name, wire_text(pair->value));
+        json_object_set_new(labels, pair->name, json_text(pair->value));
     }
     json_t *types = json_array();
     ARRAY_EACH (type, series->types) {
-        json_array_append_new(types, json_pack("{s:o,s:o}", "name", wire_text(type->name), "unit",
-                                               wire_text(type->unit)));
+        json_array_append_new(types, json_pack("{s:o,s:o}", "name", json_text(type->name), "unit",
+                                               json_text(type->unit)));
     }
     json_t *pairs = json_array();
     ARRAY_EACH (pair, series->sample_labels) {
-        json_array_append_new(pairs, json_pack("{s:o,s:o}", "name", wire_text(pair->name), "value",
-                                               wire_text(pair->value)));
+        json_array_append_new(pairs, json_pack("{s:o,s:o}", "name", json_text(pair->name), "value",
+                                               json_text(pair->value)));
     }
     fputs(",\"labels\":", out);
     wire_write_json(out, labels);

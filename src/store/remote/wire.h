@@ -3,8 +3,7 @@
 // times and values in decimal, and ids in 16 hexadecimal digits.
 #pragma once
 
-#include <jansson.h>
-
+#include "base/json_text.h"
 #include "formats/json/node.h"
 #include "store/store.h"
 
@@ -27,9 +26,6 @@ char *wire_write_request(const struct wire_request *request);
 bool wire_read_request(const struct node *document, const char *const *keys,
                        struct wire_request *request, struct error *error);
 void wire_request_free(struct wire_request *request);
-
-// Takes any bytes.
-json_t *wire_text(const char *text);
 
 // Writes the start of a reply's object, up to the value of `key`. End it with wire_end_reply().
 void wire_begin_reply(FILE *out, const note_list *warnings, const char *key);

@@ -10,10 +10,10 @@ static void write_options(json_t *body, const struct wire_request *request)
 {
     const struct sample_request *samples = &request->samples;
     if (request->service != NULL) {
-        json_object_set_new(body, "service", wire_text(request->service));
+        json_object_set_new(body, "service", json_text(request->service));
     }
     if (samples->type != NULL) {
-        json_object_set_new(body, "type", wire_text(samples->type));
+        json_object_set_new(body, "type", json_text(samples->type));
     }
     if (request->step != 0) {
         json_object_set_new(body, "step_ns", json_sprintf("%" PRId64, request->step));
@@ -33,7 +33,7 @@ static void write_options(json_t *body, const struct wire_request *request)
     if (samples->kept_labels.count > 0) {
         json_t *keys = json_array();
         ARRAY_EACH (key, samples->kept_labels) {
-            json_array_append_new(keys, wire_text(*key));
+            json_array_append_new(keys, json_text(*key));
         }
         json_object_set_new(body, "keep_labels", keys);
     }

@@ -1,14 +1,10 @@
 // Merges an hour's blocks of each kind, so that its uploads share one dictionary.
-#include <malloc.h>
-
 #include "store/embedded/upkeep/pile.h"
 #include "store/embedded/upkeep/upkeep.h"
 
 // These bound the memory that merging a block takes, and reading it.
 #define ROW_LIMIT ((size_t)1 << 18)
 #define DICTIONARY_LIMIT ((size_t)16 << 20)
-// A merge of this many rows takes far longer than giving memory back does.
-#define MANY_ROWS ((size_t)1 << 14)
 
 static int compare_blocks(const void *left, const void *right)
 {
@@ -55,15 +51,6 @@ static size_t count_rows(const block_list *blocks, size_t first)
     return MINIMUM(rows, ROW_LIMIT);
 }
 
-// Uploads leave small blocks all over the heap, so the room of one large step seldom fits the next,
-// and would add to it.
-static void give_back_memory(size_t rows)
-{
-    if (rows >= MANY_ROWS) {
-        malloc_trim(0);
-    }
-}
-
 static bool merge_kind(struct job *job, const block_list *blocks, enum block_kind kind)
 {
     block_list open = {0};
@@ -76,14 +63,11 @@ static bool merge_kind(struct job *job, const block_list *blocks, enum block_kin
     }
     bool success = true;
     for (size_t next = 0; success && has_fresh && next < open.count;) {
-        size_t rows = count_rows(&open, next);
         struct pile *pile = pile_new(kind, job->strand);
-        pile->expected_rows = rows;
-        give_back_memory(rows);
+        pile->expected_rows = count_rows(&open, next);
         while (success && next < open.count && has_room(pile, &open.items[next])) {
             success = pile_add(pile, &job->snapshot, &open.items[next++]) != LOAD_FAILED;
         }
-        give_back_memory(rows);
         success = success && replace_inputs(job, pile);
         pile_free(pile);
     }
