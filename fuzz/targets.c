@@ -44,6 +44,8 @@ const struct target TARGETS[] = {
     {"rust-symbol", .run = fuzz_rust_symbol},
     {"runtime-config", .run = fuzz_runtime_config},
     {"topology", .run = fuzz_topology},
+    {"saved-result", .run = fuzz_saved_result},
+    {"valgrind", .run = fuzz_valgrind},
     {"binary", .run = fuzz_binary},
     {"process", .run = fuzz_process},
     {"bundle", .run = fuzz_bundle, .is_sealed = true},

@@ -33,6 +33,8 @@ void fuzz_unit(struct text input);
 void fuzz_rust_symbol(struct text input);
 void fuzz_runtime_config(struct text input);
 void fuzz_topology(struct text input);
+void fuzz_saved_result(struct text input);
+void fuzz_valgrind(struct text input);
 void fuzz_binary(struct text input);
 void fuzz_process(struct text input);
 void fuzz_bundle(struct text input);

@@ -13,6 +13,7 @@ import seed_files
 import seed_phrases
 import seed_process
 import seed_requests
+import seed_results
 import seed_stores
 
 
@@ -69,6 +70,8 @@ def main() -> None:
         for target, seeds in seed_phrases.collect().items():
             field.sow(target, seeds)
         for target, seeds in seed_process.collect(field.scratch / "programs").items():
+            field.sow(target, seeds)
+        for target, seeds in seed_results.collect(field.scratch / "results").items():
             field.sow(target, seeds)
         for target, seeds in seed_requests.collect(samples, converted).items():
             field.sow(target, seeds)

@@ -1,10 +1,8 @@
 // What lies under the formats: protobuf's wire format, gzip and zstd.
-#include <sys/mman.h>
-#include <unistd.h>
-
 #include "base/input.h"
 #include "base/protobuf.h"
 #include "base/unpacker.h"
+#include "pieces.h"
 #include "promises.h"
 #include "targets.h"
 
@@ -74,11 +72,9 @@ static size_t unpack(struct text packed)
 // The same bytes as the lines of a file, which another thread unpacks.
 static void require_lines(struct text packed, size_t size)
 {
-    int descriptor = memfd_create("input", 0);
-    REQUIRE(write(descriptor, packed.start, packed.size) == (ssize_t)packed.size);
-    char *path = memory_format("/dev/fd/%d", descriptor);
+    struct piece_file file = piece_file_open(packed);
     struct error error = {0};
-    struct input *input = input_open(path, NULL, &error);
+    struct input *input = input_open(file.path, NULL, &error);
     REQUIRE_WORKS(input != NULL, error);
     struct line line;
     enum line_status status = LINE_READ;
@@ -88,8 +84,7 @@ static void require_lines(struct text packed, size_t size)
     }
     REQUIRE(status == LINE_END ? total == size : size >= (size_t)INPUT_LINE_LIMIT_MIB << 20);
     input_close(input);
-    free(path);
-    close(descriptor);
+    close(file.descriptor);
 }
 
 void fuzz_unpacker(struct text input)
