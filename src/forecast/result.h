@@ -147,6 +147,7 @@ struct candidate {
     double cores;
     enum limit_kind limit_kind;
     bool overloaded;
+    bool slows_callers; // they wait for their answers, and it is too small for their traffic
     bool meets_goals;
     double impacted_share;
     double throttled_share;

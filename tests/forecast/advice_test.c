@@ -92,7 +92,10 @@ static void overload_is_never_advised(void **state)
     scene->options.replicas = 2;
     assert_false(scene_forecast(scene)->candidates.items[1].overloaded);
     scene->options.callers = 4;
-    assert_false(scene_forecast(scene)->candidates.items[0].overloaded);
+    forecast = scene_forecast(scene);
+    assert_false(forecast->candidates.items[0].overloaded);
+    assert_true(forecast->candidates.items[0].slows_callers);
+    assert_near(forecast->advice.limit_cores, 4, 0);
 }
 
 static void the_recorded_size_gives_the_recorded_latency(void **state)

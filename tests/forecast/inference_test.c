@@ -147,7 +147,7 @@ static void requests_that_come_together_wait_for_each_other(void **state)
     }
     scene_cut(scene, 0, free_at);
     assert_near(estimate_over_truth(scene), 1, 0.25);
-    assert_true(scene_model(scene)->study->clumped);
+    assert_true(scene_warns(scene, "clumps"));
 }
 
 static void a_clump_queues_for_a_pool(void **state)
@@ -185,8 +185,44 @@ static void bursts_are_not_taken_for_clumps(void **state)
     }
     scene_cut(scene, 0, free_at);
     assert_true(estimate_over_truth(scene) < 1.25);
-    assert_false(scene_model(scene)->study->clumped);
+    assert_false(scene_warns(scene, "clumps"));
     assert_false(scene_warns(scene, "found the service busy"));
+}
+
+// Bursts of so many, a little faster than they are served, with nothing between them.
+static void add_paced_bursts(struct scene *scene, int size)
+{
+    scene_thread(scene, SCENE_PID, "server");
+    double free_at = 0;
+    for (int start = 0; start < 3000 * 7; start += size * 7) {
+        for (int index = 0; index < size; index++) {
+            serve_in_order(scene, start + 1.5 * index, &free_at);
+        }
+    }
+    scene_cut(scene, 0, free_at);
+}
+
+static void require_truth_in_interval(struct scene *scene)
+{
+    double ratio = estimate_over_truth(scene);
+    const struct latency *latency = &scene->forecast->candidates.items[0].latency;
+    double truth = latency->value[STATISTIC_P99] / ratio;
+    assert_true(latency->low[STATISTIC_P99] < truth && truth < latency->high[STATISTIC_P99]);
+    assert_true(scene_warns(scene, "interval and the goals"));
+}
+
+static void a_short_burst_may_pass_for_a_clump_but_the_interval_holds(void **state)
+{
+    add_paced_bursts(*state, 40);
+    require_truth_in_interval(*state);
+}
+
+static void a_long_burst_is_not_taken_to_come_at_once(void **state)
+{
+    struct scene *scene = *state;
+    add_paced_bursts(scene, 300);
+    require_truth_in_interval(scene);
+    assert_true(scene->forecast->candidates.items[0].latency.value[STATISTIC_P99] < 300);
 }
 
 static void a_service_that_never_rests_hides_its_queue(void **state)
@@ -385,6 +421,8 @@ int main(void)
         SCENE_TEST(requests_that_come_together_wait_for_each_other),
         SCENE_TEST(a_clump_queues_for_a_pool),
         SCENE_TEST(bursts_are_not_taken_for_clumps),
+        SCENE_TEST(a_short_burst_may_pass_for_a_clump_but_the_interval_holds),
+        SCENE_TEST(a_long_burst_is_not_taken_to_come_at_once),
         SCENE_TEST(a_service_that_never_rests_hides_its_queue),
         SCENE_TEST(a_mutex_is_found_and_placed),
         SCENE_TEST(event_loops_keep_their_own_queues),

@@ -40,7 +40,7 @@ static char *explain_refusal(const struct forecast *forecast, const struct goal_
                              ? "More cores alone won't do: loosen the goal, add replicas or "
                                "threads (see --restart), or make the endpoint cheaper."
                              : "Try larger sizes, or leave out --cores to search for the smallest.";
-    if (largest->overloaded) {
+    if (largest->overloaded || largest->slows_callers) {
         return memory_format(
             "No size meets the goals: even at %g cores the service can't keep up. %s",
             largest->cores, remedy);

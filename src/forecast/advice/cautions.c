@@ -4,7 +4,6 @@
 
 #define SHORT_SECONDS 60
 #define NOTABLE_STRANGERS 0.2 // of the CPU time
-#define MOSTLY_QUEUED 0.9 // of the requests
 #define PARTS 10              // of a recording, in which start-up is looked for
 
 static void check_amount(struct forecast *forecast, const struct instance_set *instances)
@@ -139,13 +138,18 @@ static void check_instance(struct forecast *forecast, const struct instance_set 
     if (instance->study.visits.count == 0 && forecast->recorded.requests > 0) {
         notes_add(warnings, "No span belongs to %s, so it adds nothing to the latencies.", file);
     }
-    if (!instance->study.clumped &&
-        (double)instance->study.queued > MOSTLY_QUEUED * (double)instance->study.visits.count) {
+    if (instance->study.clump == WHOLE_BACKLOG) {
         notes_add(warnings,
                   "Nearly every request in %s found the service busy, and then nothing shows how "
-                  "long the queue was. Latency may be several times the estimate. Collect callers' "
-                  "spans, or the proxy's log.",
+                  "long the queue was. The interval and the goals allow for the longest. Collect "
+                  "callers' spans, or the proxy's log.",
                   file);
+    } else if (instance->study.clump > 1) {
+        notes_add(warnings,
+                  "Requests in %s seem to come in clumps of about %zu. Nothing shows whether each "
+                  "comes at once or bit by bit, so the interval and the goals cover both. Collect "
+                  "callers' spans, or the proxy's log.",
+                  file, instance->study.clump);
     }
     if (study_is_sparse(&instance->study)) {
         notes_add(
@@ -180,15 +184,6 @@ void cautions_raise(struct forecast *forecast, const struct instance_set *instan
                   "with the change. %s",
                   100 * forecast->fit.error, explanation);
         free(explanation);
-    }
-    double demand =
-        forecast->recorded.mean_cores * instances_traffic(instances, &forecast->options);
-    if (forecast->options.callers > 0 && forecast->advice.given &&
-        forecast->advice.limit_cores < demand) {
-        notes_add(&forecast->warnings,
-                  "At %g cores the callers are slowed down, and at most %.0f%% of their requests "
-                  "get served.",
-                  forecast->advice.limit_cores, 100 * forecast->advice.limit_cores / demand);
     }
     if (forecast->options.callers > 0 && forecast->recorded.requests == 0) {
         notes_add(&forecast->warnings,

@@ -81,8 +81,8 @@ static void describe_inferred(note_list *notes, const struct model *model)
                   100 * study->sampled_share);
     }
     if (study->queued > 0) {
-        notes_add(notes, "How long %zu requests had queued before their spans began.%s",
-                  study->queued, study->clumped ? " They seem to come in clumps." : "");
+        notes_add(notes, "How long %zu requests had queued before their spans began.",
+                  study->queued);
     }
     if (study->quota > 0) {
         notes_add(notes, "When the recorded quota's periods began; its throttles are taken out.");

@@ -14,6 +14,7 @@ struct search {
     struct ensemble *ensemble;
     const struct progress *progress;
     size_t expected; // candidates
+    double demand;   // cores, on average
     ARRAY(struct goal_check) checks;
 };
 
@@ -35,6 +36,7 @@ struct goal_check sizes_judge(const struct forecast *forecast, struct candidate 
 {
     const struct recorded *recorded = &forecast->recorded;
     candidate->impacted_share = concurrency_impacted(&recorded->concurrency, candidate->cores);
+    bool keeps_up = !candidate->overloaded && !candidate->slows_callers;
     struct goal_check worst = {0};
     for (size_t endpoint = 0; endpoint < recorded->endpoints.count; endpoint++) {
         const struct recorded_endpoint *measured = &recorded->endpoints.items[endpoint];
@@ -50,12 +52,12 @@ struct goal_check sizes_judge(const struct forecast *forecast, struct candidate 
                 own->check = check;
             }
         }
-        own->meets_goals = own->check.known && strain(&own->check) <= 1 && !candidate->overloaded;
+        own->meets_goals = own->check.known && strain(&own->check) <= 1 && keeps_up;
         if (own->check.known && (!worst.known || strain(&own->check) > strain(&worst))) {
             worst = own->check;
         }
     }
-    candidate->meets_goals = worst.known && strain(&worst) <= 1 && !candidate->overloaded;
+    candidate->meets_goals = worst.known && strain(&worst) <= 1 && keeps_up;
     return worst;
 }
 
@@ -64,6 +66,8 @@ static struct goal_check evaluate(const struct search *search, double cores,
 {
     struct growth *growths = NEW(struct growth, search->forecast->recorded.endpoints.count);
     ensemble_forecast(search->ensemble, cores, candidate, growths);
+    candidate->slows_callers = search->forecast->options.callers > 0 &&
+                               search->forecast->recorded.requests > 0 && cores < search->demand;
     struct goal_check check = sizes_judge(search->forecast, candidate, growths);
     free(growths);
     return check;
@@ -126,7 +130,7 @@ static void search_sizes(struct search *search, double traffic)
     enum limit_kind kind = forecast->options.limit_kind;
     double today = forecast->recorded.cores;
     double top = today * MAXIMUM(traffic, 1);
-    double bottom = MINIMUM(1.1 * forecast->recorded.mean_cores * traffic, top / 2);
+    double bottom = MINIMUM(1.1 * search->demand, top / 2);
     try_size(search, kind == LIMIT_CPUSET ? ceil(today) : today, true);
     for (int step = traffic > 1 ? 0 : 1; step <= LADDER_STEPS; step++) {
         try_size(search, sizes_round_up(top * pow(bottom / top, (double)step / LADDER_STEPS), kind),
@@ -171,13 +175,14 @@ struct goal_check *sizes_try(struct forecast *forecast, const struct instance_se
                              struct ensemble *ensemble, const struct progress *progress)
 {
     size_t asked = forecast->options.cores.count;
+    double traffic = instances_traffic(instances, &forecast->options);
     struct search search = {
         .forecast = forecast,
         .ensemble = ensemble,
         .progress = progress,
         .expected = asked > 0 ? asked + 1 : LADDER_STEPS + MOST_HALVINGS / 2 + 1,
+        .demand = forecast->recorded.mean_cores * traffic,
     };
-    double traffic = instances_traffic(instances, &forecast->options);
     ARRAY_EACH (cores, forecast->options.cores) {
         try_size(&search, *cores, false);
     }

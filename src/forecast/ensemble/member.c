@@ -9,6 +9,8 @@
 #define SPEED_SPREAD 0.05
 // The same for the logarithm of another collector's work: from 0.4 to 2.3 times, nine times in ten.
 #define COLLECTOR_SPREAD 0.5
+// A larger clump is more likely a burst, or callers that each ask again when they are answered.
+#define LARGEST_LIKELY_CLUMP 100
 #define AS_RECORDED ((struct lane_sizes){0})
 
 // One endpoint's recorded requests at the recorded size. Both lists are sorted.
@@ -68,7 +70,7 @@ static void calibrate(const struct member *member, struct replica *replica,
                 &replica->instance->study.visits.items[job->request].request;
             struct calibration *calibration = &replica->calibrations[job->endpoint];
             ARRAY_PUSH(calibration->replayed, latency_of(replica, &replay->outcomes[index]));
-            ARRAY_PUSH(calibration->recorded, request->done - request->arrival);
+            ARRAY_PUSH(calibration->recorded, request->done - job->arrival);
         }
     }
     for (size_t endpoint = 0; endpoint < member->endpoint_count; endpoint++) {
@@ -172,11 +174,24 @@ static void apply_scenario(const struct member *member, struct replica *replica,
     }
 }
 
+// Three members take the less likely reading, which is enough for the interval and the goals.
+static void time_clumps(const struct member *member, const struct study *study, entry_list *entries)
+{
+    bool is_dissenter = member->number % 5 == 1;
+    if (study->clump > 1 && (study->clump <= LARGEST_LIKELY_CLUMP) != is_dissenter) {
+        ARRAY_EACH (entry, *entries) {
+            const struct visit *visit = &study->visits.items[entry->visit];
+            entry->arrival = entry->stand_in ? entry->arrival : visit->clump_arrival;
+        }
+    }
+}
+
 static void start_replica(const struct member *member, struct replica *replica,
                           struct random *random, integer_list *groups, struct finding *today)
 {
     const struct study *study = &replica->instance->study;
     entry_list entries = entries_draw(study, random);
+    time_clumps(member, study, &entries);
     replica->workload = model_workload(&replica->instance->model, &entries);
     ARRAY_FREE(entries);
     // Without spans, each thread's bursts of work stand in for requests.

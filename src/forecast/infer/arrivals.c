@@ -1,6 +1,7 @@
 // A SERVER span starts after the request has waited in a socket or a queue. If the service was free
 // to take it, it arrived when its thread woke. If not, it arrived at some time since the service
-// last was, and before the requests that were taken after it: by itself, or in a clump.
+// last was, and before the requests that were taken after it. Where requests seem to come in
+// clumps, each also gets the time at which it would have come with its clump.
 #include <math.h>
 
 #include "base/random.h"
@@ -9,6 +10,7 @@
 
 #define HAND_OVER (300 * MICROSECOND)
 #define HELPER_ERRAND (2 * MILLISECOND)
+#define MOSTLY_QUEUED 0.9 // of the requests
 
 // A stretch in which the service could take no request at once.
 struct backlog {
@@ -20,7 +22,7 @@ struct backlog {
 
 struct queues {
     ARRAY(struct backlog) backlogs; // only those with a request
-    ARRAY(struct request *) queued;
+    ARRAY(struct visit *) queued;
 };
 
 // An event loop that blocks briefly for a helper is not taking requests either.
@@ -75,6 +77,7 @@ static void set_seen_times(struct study *study)
         if (!visit->request.has_caller) {
             visit->request.arrival = MINIMUM(seen, visit->request.start);
         }
+        visit->clump_arrival = visit->request.arrival;
     }
     free(free_since);
 }
@@ -98,7 +101,7 @@ static struct queues find_queues(struct study *study, const interval_list *close
         if (stretch.start + HAND_OVER >= seen) {
             backlog->has_opener = true;
         } else {
-            ARRAY_PUSH(queues.queued, &visit->request);
+            ARRAY_PUSH(queues.queued, visit);
             backlog->count++;
         }
     }
@@ -113,9 +116,10 @@ static size_t count_requests(const struct backlog *backlog)
 // How long a second request had to come, if it was to queue behind the first.
 static int64_t find_reach(const struct queues *queues, const struct backlog *backlog)
 {
-    int64_t second = count_requests(backlog) > 1
-                         ? queues->queued.items[backlog->first + !backlog->has_opener]->arrival
-                         : backlog->closed.end;
+    int64_t second =
+        count_requests(backlog) > 1
+            ? queues->queued.items[backlog->first + !backlog->has_opener]->request.arrival
+            : backlog->closed.end;
     return second - backlog->closed.start;
 }
 
@@ -160,9 +164,14 @@ static size_t clump_in(const struct backlog *backlog, size_t usual)
     return (requests + clumps - 1) / clumps;
 }
 
-// Places a backlog's clumps from the last back, each as the latest of so many uniform arrivals.
-// The opener's own clump came with it.
-static void place_queued(struct request **queued, const struct backlog *backlog, size_t clump,
+static int64_t *arrival_of(struct visit *visit, size_t clump)
+{
+    return clump > 1 ? &visit->clump_arrival : &visit->request.arrival;
+}
+
+// Places a backlog's clumps, which may be of one, from the last back, each as the latest of so many
+// uniform arrivals. The opener's own clump came with it.
+static void place_queued(struct visit **queued, const struct backlog *backlog, size_t clump,
                          struct random *random)
 {
     size_t with_opener = backlog->has_opener ? clump - 1 : 0;
@@ -173,16 +182,16 @@ static void place_queued(struct request **queued, const struct backlog *backlog,
         size_t earlier = (end - with_opener - 1) / clump;
         size_t first = with_opener + earlier * clump;
         for (size_t index = first; index < end; index++) {
-            latest = MINIMUM(latest, queued[index]->arrival);
+            latest = MINIMUM(latest, *arrival_of(queued[index], clump));
         }
         double share = pow(random_unit(random), 1 / (double)(earlier + 1));
         latest = since + (int64_t)((double)(latest - since) * share);
         while (end > first) {
-            queued[--end]->arrival = latest;
+            *arrival_of(queued[--end], clump) = latest;
         }
     }
     while (end > 0) {
-        queued[--end]->arrival = since;
+        *arrival_of(queued[--end], clump) = since;
     }
 }
 
@@ -194,14 +203,20 @@ void arrivals_estimate(struct study *study)
     intervals_merge(&closed, HAND_OVER / 3);
     struct queues queues = find_queues(study, &closed);
     study->queued = queues.queued.count;
-    size_t usual = find_clump(study, &queues);
-    study->clumped = usual > 1;
+    study->clump = find_clump(study, &queues);
+    if (study->clump == 1 && (double)study->queued > MOSTLY_QUEUED * (double)study->visits.count) {
+        study->clump = WHOLE_BACKLOG;
+    }
 
     struct random random = {0};
     ARRAY_EACH (backlog, queues.backlogs) {
-        if (backlog->count > 0) {
-            place_queued(&queues.queued.items[backlog->first], backlog, clump_in(backlog, usual),
-                         &random);
+        if (backlog->count == 0) {
+            continue;
+        }
+        struct visit **queued = &queues.queued.items[backlog->first];
+        place_queued(queued, backlog, 1, &random);
+        if (clump_in(backlog, study->clump) > 1) {
+            place_queued(queued, backlog, clump_in(backlog, study->clump), &random);
         }
     }
     ARRAY_FREE(queues.backlogs);

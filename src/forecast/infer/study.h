@@ -10,6 +10,8 @@
 
 #define MOST_LOCK_PARTS 8
 #define THOUSANDTHS 1000
+// As a clump: the service hardly rested, so all that it took in one stretch may have come together.
+#define WHOLE_BACKLOG SIZE_MAX
 
 enum role {
     ROLE_BACKGROUND,
@@ -23,6 +25,7 @@ enum role {
 // A request, and the work that it was found to be.
 struct visit {
     struct request request; // with its times put right where they were cut or missing
+    int64_t clump_arrival;  // when it came, if the study's clumps each came at once
     int64_t from;           // its work lies between these, a little outside its span
     int64_t to;
     int64_t cpu; // on serving threads
@@ -81,7 +84,7 @@ struct study {
     int64_t front_cpu;    // for each request
     int64_t overhead;     // latency outside the service, such as the network's
     size_t queued;        // requests whose wait before the handler was estimated
-    bool clumped;         // those were taken to arrive several at a time
+    size_t clump;         // how many of those seem to come together; 1 if they come singly
 
     struct curve serving_cpu;
     struct curve serving_runnable;

@@ -118,7 +118,7 @@ static json_t *runtime_json(const struct recorded_runtime *runtime)
     json_t *object = json_object();
     document_set(object, "name", json_text(runtime_name(runtime->kind)));
     document_set(object, "collector", collector_json(runtime->collector));
-    document_set(object, "collector_assumed", json_boolean(runtime->is_assumed));
+    document_set(object, "collector_is_guessed", json_boolean(runtime->is_assumed));
     return object;
 }
 
@@ -221,6 +221,7 @@ static json_t *candidate_json(const struct recorded *recorded, const struct cand
     document_set(object, "cores", document_number(candidate->cores));
     document_set(object, "limit_kind", json_text(limit_kind_name(candidate->limit_kind)));
     document_set(object, "overloaded", json_boolean(candidate->overloaded));
+    document_set(object, "slows_callers", json_boolean(candidate->slows_callers));
     document_set(object, "meets_goals", json_boolean(candidate->meets_goals));
     document_set(object, "impacted_share", document_number(candidate->impacted_share));
     document_set(object, "throttled_share", document_number(candidate->throttled_share));

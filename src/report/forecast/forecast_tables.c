@@ -63,6 +63,9 @@ static const char *size_remark(const struct view *view, const struct candidate *
     if (candidate->overloaded) {
         return "overloaded";
     }
+    if (candidate->slows_callers) {
+        return "slows callers";
+    }
     if (!view->has_latency) {
         return is_cliff ? "cliff" : "";
     }
