@@ -9,6 +9,7 @@
 // Whose fault it is, which decides a server's status.
 enum error_kind {
     ERROR_INPUT,       // what was given can't be used
+    ERROR_ADDRESS,     // the same for a URL or an address, which only a flag gives
     ERROR_TOO_LARGE,   // it passes a limit
     ERROR_BUSY,        // the same may work in a moment
     ERROR_UNAVAILABLE, // a disk is full or failing, or another server is away

@@ -146,6 +146,9 @@ int main(int count, char **arguments)
     if (status == STATUS_SUCCESS && !console_flush(&error)) {
         status = STATUS_FAILED;
     }
+    if (status == STATUS_FAILED && error.kind == ERROR_ADDRESS) {
+        status = STATUS_WRONG_CALL;
+    }
     if (status == STATUS_FAILED || status == STATUS_WRONG_CALL) {
         console_error(&error);
     }

@@ -103,7 +103,8 @@ static bool check_url(const struct curl *library, const char *url, bool *is_loca
     int size = (int)MAXIMUM(url + query_start + 1 - shown, 0);
     return is_valid ||
            error_set(error, "Give one that starts with http:// or https://, and has no query.",
-                     "'%.*s' isn't the URL of an HTTP server", size, shown);
+                     "'%.*s' isn't the URL of an HTTP server", size, shown) ||
+           error_mark(error, ERROR_ADDRESS);
 }
 
 static bool header_is(struct text line, const char *name, const char *value)

@@ -8,7 +8,7 @@
 
 #include "base/text.h"
 
-#define ADDRESS_REMEDY "Give a host and a port, such as 127.0.0.1:4318, [::1]:4318 or :4318."
+#define ADDRESS_REMEDY "Give a host and a port, as in 127.0.0.1:PORT, [::1]:PORT or :PORT."
 
 static bool split_address(const char *address, struct text *host, const char **port)
 {
@@ -88,7 +88,7 @@ static const char *remedy_for(int fault)
     case EACCES:
         return "Give a port from 1024 up.";
     default:
-        return "Give an address of this machine, such as 127.0.0.1:4318.";
+        return "Give an address of this machine, such as 127.0.0.1.";
     }
 }
 
@@ -97,7 +97,8 @@ bool listener_open(struct listener *listener, const char *address, struct error 
     struct text host;
     const char *port = NULL;
     if (!split_address(address, &host, &port)) {
-        return error_set(error, ADDRESS_REMEDY, "'%s' isn't an address to listen on", address);
+        error_set(error, ADDRESS_REMEDY, "'%s' isn't an address to listen on", address);
+        return error_mark(error, ERROR_ADDRESS);
     }
     char *name = memory_format("%.*s", (int)host.size, host.start);
     struct addrinfo wanted = {.ai_socktype = SOCK_STREAM, .ai_flags = AI_NUMERICSERV};

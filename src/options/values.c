@@ -67,6 +67,14 @@ bool flag_parse_output(const char *value, const char **path)
     return value[0] != '\0' && strcmp(value, "-") != 0;
 }
 
+bool flag_parse_page(const char *value, const char **path)
+{
+    static const char *const others[] = {".json", ".svg", ".txt", ".csv", ".md", ".pdf", ".png"};
+    const char *ending = strrchr(value, '.');
+    return flag_parse_output(value, path) &&
+           (ending == NULL || flag_find_choice(ending, others, COUNT_OF(others)) < 0);
+}
+
 int flag_find_choice(const char *value, const char *const *names, size_t count)
 {
     for (size_t index = 0; index < count; index++) {

@@ -40,6 +40,14 @@ class CommandLineTest(Case):
             "--output can't be '-'": [(*words, "-o", "-") for words in [
                 ("record",), ("forecast",), ("verify",), ("flame",), ("expect",), ("store",),
                 PLAN]],
+            "Give a name for the HTML": [(name, "-o", "saved.json")
+                                         for name in ("forecast", "expect")],
+            "isn't the URL": [("top", "--server", "shop:4040"), ("fleet", "--server", "shop"),
+                              ("upload", file, "--service", "shop", "--server", "shop"),
+                              ("agent", "--server", "shop", "--spool", self.folder / "spool"),
+                              ("serve", "--listen", ":0", "--clickhouse", "shop")],
+            "isn't an address": [("serve", "--listen", "any", "--data", self.folder / "data"),
+                                 ("view", file, "--listen", "any")],
             "10.000Z is empty": [("top", file, *backwards), ("top", *server, *backwards),
                                  ("fleet", *server, *backwards)],
             "no command follows --": [("scaling", "--"), ("expect", file, "--"),

@@ -3,11 +3,11 @@
 #include "cli/common/inputs.h"
 
 FLAG_LIST(read_spans, struct forecast_arguments, spans)
-FLAG_VALUE(read_output, struct forecast_arguments, output, flag_parse_output)
+FLAG_VALUE(read_output, struct forecast_arguments, output, flag_parse_page)
 
 static const struct flag flags[] = {
     {"spans", 0, WANTS_SPANS, read_spans},
-    {"output", 'o', "a file's name, such as report.html", read_output},
+    {"output", 'o', "a name for the HTML, such as report.html", read_output},
 };
 
 static bool sources_check(const struct forecast_arguments *arguments, struct error *error)

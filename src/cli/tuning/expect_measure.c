@@ -18,7 +18,7 @@
 #define MOST_CALLS 1000000000000
 #define SAME_FLOPS 0.01
 
-FLAG_VALUE(read_output, struct measure_arguments, output, flag_parse_output)
+FLAG_VALUE(read_output, struct measure_arguments, output, flag_parse_page)
 FLAG_VALUE(read_runs, struct measure_arguments, runs, flag_parse_int, MOST_RUNS)
 FLAG_VALUE(read_calls, struct measure_arguments, calls, flag_parse_count, MOST_CALLS)
 FLAG_LIST(read_beside, struct measure_arguments, beside)
@@ -27,7 +27,7 @@ FLAG_TEXT(read_name, struct measure_arguments, name)
 FLAG_SWITCH(read_no_simulation, struct measure_arguments, no_simulation)
 
 static const struct flag flags[] = {
-    {"output", 'o', "a file's name, such as tuning.html", read_output},
+    {"output", 'o', "a name for the HTML, such as tuning.html", read_output},
     {"machine", 0, MACHINE_WANTS, read_machine},
     {"name", 0, "a name for this version", read_name},
     {"beside", 0, "a file that 'corecast expect --json' wrote", read_beside},
