@@ -8,7 +8,7 @@ else()
     set(libclang_file libclang.so)
     set(libclang_packages libclang-dev)
 endif()
-set(LIBCLANG_PACKAGES "${libclang_packages}" CACHE INTERNAL "What scripts/package recommends")
+set(LIBCLANG_PACKAGES "${libclang_packages}" CACHE INTERNAL "What the package suggests")
 target_include_directories(corecast_probe SYSTEM PRIVATE ${LIBCLANG_HEADERS})
 set_property(SOURCE src/probe/source/clang.c PROPERTY COMPILE_DEFINITIONS
              LIBCLANG_FILE="${libclang_file}" LIBCLANG_PACKAGES="${libclang_packages}")
