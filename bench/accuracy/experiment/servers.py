@@ -14,6 +14,7 @@ from pathlib import Path
 from .cgroup import Cgroup
 from .programs import SERVICES
 
+UNPACKED = Path(__file__).resolve().parents[3] / "build/servers"  # by bench/all
 NOBODY = 65534
 # Popen's own `user` would take effect before the process could join its cgroup.
 AS_NOBODY = ["setpriv", f"--reuid={NOBODY}", f"--regid={NOBODY}", "--clear-groups"]
@@ -30,10 +31,18 @@ def _free_port() -> int:
         return int(placeholder.getsockname()[1])
 
 
-def _find(program: str, package: str, folders: str = "") -> str:
-    if found := shutil.which(program, path=f"{folders}:{os.environ['PATH']}".lstrip(":")):
-        return found
-    raise FileNotFoundError(f"{program} is missing: apt-get install {package}")
+def _find(folder: Path, pattern: str, package: str) -> str:
+    """A package's file: the one that was unpacked, or else the one that is installed."""
+    for root in (folder / "unpacked", Path("/")):
+        if found := sorted(root.glob(pattern)):
+            return str(found[-1])
+    raise FileNotFoundError(f"/{pattern} is missing: use bench/all, or apt-get install {package}")
+
+
+def _program(folder: Path, pattern: str, package: str) -> list[str]:
+    """The words that run it with the libraries that were unpacked beside it."""
+    libraries = ":".join(map(str, folder.glob("unpacked/**/lib/*-linux-*")))
+    return ["env", f"LD_LIBRARY_PATH={libraries}", _find(folder, pattern, package)]
 
 
 def _listens(port: int) -> bool:
@@ -73,15 +82,19 @@ def _write_reports(folder: Path) -> None:
 
 @contextmanager
 def _nginx(folder: Path, port: int, cgroup: Cgroup, build: Path) -> Iterator[None]:
-    nginx = _find("nginx", "nginx libnginx-mod-http-perl", "/usr/sbin")
+    nginx = _program(folder, "usr/sbin/nginx", "nginx")
+    module, binding = (_find(folder, pattern, "libnginx-mod-http-perl") for pattern in (
+        "usr/lib/nginx/modules/ngx_http_perl_module.so", "usr/lib/*/perl5/*/nginx.pm"))
     upstream_port = _free_port()
     _write_reports(folder / "reports")
     (folder / "nginx.conf").write_text((SERVICES / "nginx.conf").read_text()
                                        .replace("LISTEN_PORT", str(port))
-                                       .replace("UPSTREAM_PORT", str(upstream_port)))
+                                       .replace("UPSTREAM_PORT", str(upstream_port))
+                                       .replace("PERL_MODULE", module)
+                                       .replace("PERL_FOLDER", os.path.dirname(binding)))
     upstream = [str(build / "shop"), "--port", str(upstream_port), "--orders-ms", "0.1",
                 "--wait-ms", "12"]
-    command = [*AS_NOBODY, nginx, "-p", str(folder), "-c", "nginx.conf", "-e", "stderr"]
+    command = [*AS_NOBODY, *nginx, "-p", str(folder), "-c", "nginx.conf", "-e", "stderr"]
     with _serving(upstream, folder, upstream_port, None), _serving(command, folder, port, cgroup):
         yield
 
@@ -110,19 +123,19 @@ def _postgresql_pool(port: int) -> Iterator[None]:
 
 @contextmanager
 def _postgresql(folder: Path, port: int, cgroup: Cgroup, _: Path) -> Iterator[None]:
-    versions = sorted(map(str, Path("/usr/lib/postgresql").glob("*/bin")), reverse=True)
-    initdb, postgres, ready, psql = (_find(name, "postgresql", ":".join(versions))
-                                     for name in ("initdb", "postgres", "pg_isready", "psql"))
-    subprocess.run([*AS_NOBODY, initdb, "--no-sync", "--no-locale", "-A", "trust", "-U", "shop",
+    initdb, postgres, ready, psql = (
+        _program(folder, f"usr/lib/postgresql/*/bin/{name}", "postgresql")
+        for name in ("initdb", "postgres", "pg_isready", "psql"))
+    subprocess.run([*AS_NOBODY, *initdb, "--no-sync", "--no-locale", "-A", "trust", "-U", "shop",
                     "data"], cwd=folder, check=True, stdout=subprocess.DEVNULL)
-    command = [*AS_NOBODY, postgres, "-D", "data", "-p", str(port),
+    command = [*AS_NOBODY, *postgres, "-D", "data", "-p", str(port),
                *(f"--{setting}" for setting in POSTGRESQL_SETTINGS)]
     login = ["-q", "-h", "127.0.0.1", "-p", str(port), "-U", "shop", "-d", "postgres"]
     with _serving(command, folder, port, cgroup):
         # It listens a moment before it lets anyone in. Status 1 says so.
-        while subprocess.run([ready, *login]).returncode == 1:
+        while subprocess.run([*ready, *login]).returncode == 1:
             time.sleep(0.05)
-        subprocess.run([psql, *login, "-X", "-v", "ON_ERROR_STOP=1", "-f",
+        subprocess.run([*psql, *login, "-X", "-v", "ON_ERROR_STOP=1", "-f",
                         str(SERVICES / "shop.sql"), "-c", "CHECKPOINT"], check=True)
         with _postgresql_pool(port):
             yield
@@ -131,9 +144,10 @@ def _postgresql(folder: Path, port: int, cgroup: Cgroup, _: Path) -> Iterator[No
 
 @contextmanager
 def _redis(folder: Path, port: int, cgroup: Cgroup, _: Path) -> Iterator[None]:
-    command = [*AS_NOBODY, _find("redis-server", "redis-server"), "--bind", "127.0.0.1", "--port",
-               str(port), "--save", ""]
-    client = [_find("redis-cli", "redis-server"), "-e", "-h", "127.0.0.1", "-p", str(port)]
+    server, cli = (_program(folder, f"usr/bin/redis-{name}", "redis-server")
+                   for name in ("server", "cli"))
+    command = [*AS_NOBODY, *server, "--bind", "127.0.0.1", "--port", str(port), "--save", ""]
+    client = [*cli, "-e", "-h", "127.0.0.1", "-p", str(port)]
     with _serving(command, folder, port, cgroup) as pid:
         for words in (["FUNCTION", "LOAD", (SERVICES / "shop.lua").read_text()],
                       ["FCALL", "fill", "0", str(pid)]):
@@ -150,6 +164,9 @@ def running(name: str, cgroup: Cgroup, build: Path) -> Iterator[int]:
     with ExitStack() as stack:
         folder = Path(stack.enter_context(tempfile.TemporaryDirectory()))
         os.chown(folder, NOBODY, NOBODY)
+        if (UNPACKED / name).exists():
+            # The user nobody may not be let into the folder that holds the repository.
+            shutil.copytree(UNPACKED / name, folder / "unpacked", symlinks=True)
         port = _free_port()
         stack.enter_context(SERVERS[name](folder, port, cgroup, build))
         yield port
