@@ -28,16 +28,6 @@ struct speller speller_begin(const struct clickhouse *store, const struct sample
     };
 }
 
-void speller_end(struct speller *speller)
-{
-    free(speller->frames);
-    free(speller->is_frame_offered);
-    free(speller->stacks);
-    free(speller->label_sets);
-    free(speller->events);
-    ARRAY_FREE(speller->spelling);
-}
-
 static void spell_kind(struct speller *speller, char kind)
 {
     speller->spelling.count = 0;
@@ -55,19 +45,18 @@ uint64_t spelling_hash(struct text spelling)
     return MAXIMUM(hash, (uint64_t)HEAD_KINDS);
 }
 
-// Returns whether the word that was just spelled is new.
-static bool offer(struct speller *speller, uint64_t id)
+// Adds the word that was just spelled, if it is new.
+static void offer(struct speller *speller, uint64_t id)
 {
     uint64_t mark = id ^ speller->seed;
     if (mark_is_known(speller->store, mark)) {
-        return false;
+        return;
     }
     byte_list *rows = &speller->novelties->rows;
     ROW_ADD_COLUMNS(rows, speller->service, id, speller->born);
     row_add_text(rows, bytes_text(speller->spelling));
     ARRAY_PUSH(speller->novelties->marks, mark);
     ARRAY_PUSH(speller->novelties->ends, rows->count);
-    return true;
 }
 
 static void spell_frame(struct speller *speller, uint32_t id)
@@ -117,11 +106,10 @@ uint64_t speller_find_labels(struct speller *speller, const struct table_row *ro
     return speller->label_sets[row->labels];
 }
 
-// A stack that is known had its frames stored with it, or before.
-static void add_stack(struct speller *speller, uint32_t stack, struct spelled_stack *spelled)
+static void spell_stack(struct speller *speller, const struct spelled_stack *spelled)
 {
     size_t depth = 0;
-    const uint32_t *frames = dictionary_stack(speller->table->dictionary, stack, &depth);
+    const uint32_t *frames = dictionary_stack(speller->table->dictionary, spelled->stack, &depth);
     for (const uint32_t *frame = frames; frame < frames + depth; frame++) {
         if (speller->frames[*frame] == 0) {
             spell_frame(speller, *frame);
@@ -134,17 +122,6 @@ static void add_stack(struct speller *speller, uint32_t stack, struct spelled_st
     for (const uint32_t *frame = frames; frame < frames + depth; frame++) {
         row_add_number(&speller->spelling, speller->frames[*frame]);
     }
-    spelled->id = spelling_hash(bytes_text(speller->spelling));
-    if (!offer(speller, spelled->id)) {
-        return;
-    }
-    for (const uint32_t *frame = frames; frame < frames + depth; frame++) {
-        if (!speller->is_frame_offered[*frame]) {
-            speller->is_frame_offered[*frame] = true;
-            spell_frame(speller, *frame);
-            offer(speller, speller->frames[*frame]);
-        }
-    }
 }
 
 uint64_t speller_find_stack(struct speller *speller, const struct table_row *row)
@@ -156,8 +133,43 @@ uint64_t speller_find_stack(struct speller *speller, const struct table_row *row
                      (row->duration == 0 ? TRAIT_NO_DURATION : 0);
     struct spelled_stack *spelled = &speller->stacks[row->stack];
     if (spelled->id == 0 || spelled->event != event || spelled->traits != traits) {
-        *spelled = (struct spelled_stack){.event = event, .traits = traits};
-        add_stack(speller, row->stack, spelled);
+        *spelled = (struct spelled_stack){.event = event, .stack = row->stack, .traits = traits};
+        spell_stack(speller, spelled);
+        spelled->id = spelling_hash(bytes_text(speller->spelling));
+        ARRAY_PUSH(speller->unoffered, *spelled);
     }
     return spelled->id;
+}
+
+static void offer_stack(struct speller *speller, const struct spelled_stack *spelled)
+{
+    spell_stack(speller, spelled);
+    offer(speller, spelled->id);
+    size_t depth = 0;
+    const uint32_t *frames = dictionary_stack(speller->table->dictionary, spelled->stack, &depth);
+    for (const uint32_t *frame = frames; frame < frames + depth; frame++) {
+        if (!speller->is_frame_offered[*frame]) {
+            speller->is_frame_offered[*frame] = true;
+            spell_frame(speller, *frame);
+            offer(speller, speller->frames[*frame]);
+        }
+    }
+}
+
+// Each look at a mark misses the CPU's caches, and in one short loop those misses overlap. A stack
+// that is known had its frames stored with it, or before.
+void speller_end(struct speller *speller)
+{
+    ARRAY_EACH (spelled, speller->unoffered) {
+        if (!mark_is_known(speller->store, spelled->id ^ speller->seed)) {
+            offer_stack(speller, spelled);
+        }
+    }
+    free(speller->frames);
+    free(speller->is_frame_offered);
+    free(speller->stacks);
+    free(speller->label_sets);
+    free(speller->events);
+    ARRAY_FREE(speller->unoffered);
+    ARRAY_FREE(speller->spelling);
 }

@@ -31,6 +31,7 @@ void novelties_free(struct novelties *novelties);
 struct spelled_stack {
     uint64_t id;
     uint64_t event;
+    uint32_t stack;
     uint8_t traits;
 };
 
@@ -49,6 +50,7 @@ struct speller {
     struct spelled_stack *stacks;
     uint64_t *label_sets;
     uint64_t *events;
+    ARRAY(struct spelled_stack) unoffered;
     byte_list spelling;
 };
 
@@ -56,4 +58,6 @@ struct speller speller_begin(const struct clickhouse *store, const struct sample
                              uint64_t service, int64_t born, struct novelties *novelties);
 uint64_t speller_find_stack(struct speller *speller, const struct table_row *row);
 uint64_t speller_find_labels(struct speller *speller, const struct table_row *row); // 0 for none
+
+// The rows are whole only after this.
 void speller_end(struct speller *speller);
