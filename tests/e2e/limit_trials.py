@@ -35,9 +35,11 @@ class Command:
 
 @dataclass
 class Request:
+    """`flags` are the server's."""
     send: Callable[[Server, int], Reply]
     says: str
     is_large: bool = False
+    flags: tuple[str, ...] = ()
 
 
 @dataclass
@@ -155,6 +157,23 @@ def loops(depth: int, arrays: int) -> File:
                 f"a0[i0] += {' + '.join(name + '[i0]' for name in names)};\n}}\n", name="kernel.c")
 
 
+def kernel(body: str, before: str = "") -> File:
+    loop = f"for (int i = 0; i < 9; i++) {{ {body} }}"
+    return File(f"double a[9];\n{before}void f(void) {{ {loop} }}", name="kernel.c")
+
+
+def calls(depth: int) -> File:
+    return kernel(f"a[i] += g{depth}(i);", "static double g1(int i) { return a[i]; }\n" + "".join(
+        f"static double g{level + 1}(int i) {{ return g{level}(i); }}\n"
+        for level in range(1, depth)))
+
+
+def versions(count: int) -> File:
+    version = {"flops": 2, "seconds": 1, "cores": 1, "intensities": []}
+    return File(json.dumps({"schema": 1, "versions": [{"name": f"v{number}", **version}
+                                                      for number in range(count)]}))
+
+
 def push(server: Server, *series: tuple[dict[str, str], bytes]) -> Reply:
     body = b"".join(message((1, message(*((1, message((1, name), (2, value)))
                                           for name, value in labels.items()),
@@ -193,10 +212,14 @@ def after(preparation: Reply, reply: Reply) -> Reply:
     return reply
 
 
-def select_series(server: Server, **fields: Any) -> Reply:
-    request = {"profileTypeID": "process_cpu:cpu:nanoseconds:cpu:nanoseconds", "step": 1,
+def ask_as_grafana(server: Server, method: str, **fields: Any) -> Reply:
+    request = {"profileTypeID": "process_cpu:cpu:nanoseconds:cpu:nanoseconds",
                "labelSelector": "{}", "start": START * 1000, "end": START * 1000 + 1000, **fields}
-    return server.post("/querier.v1.QuerierService/SelectSeries", json.dumps(request), JSON)
+    return server.post(f"/querier.v1.QuerierService/{method}", json.dumps(request), JSON)
+
+
+def select_series(server: Server, **fields: Any) -> Reply:
+    return ask_as_grafana(server, "SelectSeries", step=1, **fields)
 
 
 def export_timed(server: Server, count: int) -> Reply:
@@ -242,7 +265,7 @@ def push_profiles(server: Server, count: int) -> Reply:
     return reply
 
 
-def diff_of_spans(server: Server, count: int) -> Reply:
+def fill_with_spans(server: Server, seconds: int) -> None:
     """100,000 spans a second, in traces of 2,000."""
     def times(second: int) -> bytes:
         return struct.pack("<BQBQ", 57, second * SECOND, 65, second * SECOND + 1)
@@ -254,10 +277,14 @@ def diff_of_spans(server: Server, count: int) -> Reply:
     pattern = message((1, message((2, message(*(
         (2, message((1, b"t" * 16), (2, b"%8d" % number), (5, "GET /"), (6, 2)) + times(START))
         for number in range(2000)))))))
-    seconds = count // 10**5 + 1
-    fill(server, "shop", (pprof({"main": 1}, start, seconds) for start in (START - seconds, START)))
     fill(server, "shop", (b"".join(map(trace, range(50 * second, 50 * second + 50)))
                           for second in range(seconds)))
+
+
+def diff_of_spans(server: Server, count: int) -> Reply:
+    seconds = count // 10**5 + 1
+    fill(server, "shop", (pprof({"main": 1}, start, seconds) for start in (START - seconds, START)))
+    fill_with_spans(server, seconds)
     return ask(server, "diff", seconds=seconds, base_from=START - seconds, base_to=START,
                mode="request")
 
@@ -268,6 +295,13 @@ def history_of_stacks(server: Server, count: int) -> Reply:
     return ask(server, "history", "stacks", 400, step="1s")
 
 
+def read_samples(server: Server, **fields: Any) -> Reply:
+    ever = {"start_ns": "0", "end_ns": str(2**62)}
+    series = server.post("/api/v1/store/series", json.dumps(ever), JSON).json()["series"]
+    request = {**ever, "series": [each["id"] for each in series], **fields}
+    return server.post("/api/v1/store/samples", json.dumps(request), JSON)
+
+
 def samples_of_names(server: Server, size: int) -> Reply:
     """Random names that are twice that size, as they pack a little."""
     names = random.Random(1)
@@ -275,10 +309,16 @@ def samples_of_names(server: Server, size: int) -> Reply:
         lines = (base64.b64encode(names.randbytes(768)) + b" 1\n" for _ in range(16 << 10))
         reply = upload(server, "names", b"".join(lines), time=START)
         assert reply.status == 200, reply.text
-    ever = {"start_ns": "0", "end_ns": str(2**62)}
-    series = server.post("/api/v1/store/series", json.dumps(ever), JSON).json()["series"]
-    request = {**ever, "series": [each["id"] for each in series]}
-    return server.post("/api/v1/store/samples", json.dumps(request), JSON)
+    return read_samples(server)
+
+
+def samples_of_labels(server: Server, count: int) -> Reply:
+    """The same stacks in each profile, with a label of its own."""
+    profile = pprof({f"f{number >> 7};g{number & 127} key=########": 1
+                     for number in range(1 << 14)}, START)
+    fill(server, "labels", (profile.replace(b"########", b"%8d" % number)
+                            for number in range((count >> 14) + 1)))
+    return read_samples(server, keep_all_labels=True)
 
 
 def series_of_points(server: Server, count: int) -> Reply:
@@ -306,6 +346,9 @@ TRIALS: dict[str, Union[Command, Request, Elsewhere, Untried]] = {
         '{"data":[%s]}' % padded('{"processes":{"serviceName":%s}}', size)), "one JSON value"),
     "Message of OTLP spans": info(
         lambda size: File(small_files.otlp_spans(2000) + b"\x0a" + varint(size), 2 * size), "over"),
+    "Rows above the header of requests in CSV": info(
+        lambda count: File("title\n" * count + f"endpoint,start,duration_ms\nGET /,{START},4\n"),
+        "format"),
 
     "Profile or request, unpacked":
         top(lambda size: File(PPROF + b"\x32" + varint(size - len(PPROF) - 6), size), "larger",
@@ -381,6 +424,8 @@ TRIALS: dict[str, Union[Command, Request, Elsewhere, Untried]] = {
 
     "Types in a comparison": Command(lambda count: (
         "diff", *(File(pprof_of_types(count), name=side) for side in ("base", "new"))), "types"),
+    "Names of labels that `info` lists for a file":
+        Elsewhere("e2e/test_limits.py", "test_info_lists_the_first_labels"),
     "Steps to match a pattern": Elsewhere("store/selector_test.c", "keeps_to_its_limits"),
     "Blocks of a flame graph as SVG":
         Elsewhere("e2e/test_flame.py", "test_picture_of_a_huge_profile_stays_small"),
@@ -410,6 +455,9 @@ TRIALS: dict[str, Union[Command, Request, Elsewhere, Untried]] = {
     "`--traffic`": forecast("--traffic"),
     "`--replicas`": forecast("--replicas"),
     "`--callers`": forecast("--callers"),
+    "`--recorded-cpus`": forecast("--recorded-cpus"),
+    "`--price`": forecast("--price"),
+    "Percent of `--autoscaler-target`": forecast("--autoscaler-target"),
     "Saved forecast, for `verify`": Command(
         lambda size: ("verify", File("{", size), RECORDING, "--spans", SPANS), "too large"),
     "Runtime's configuration":
@@ -425,18 +473,49 @@ TRIALS: dict[str, Union[Command, Request, Elsewhere, Untried]] = {
         Command(lambda size: ("expect", File(" " * size, name="kernel.c")), "larger"),
     "Depth of loops": Command(lambda depth: ("expect", loops(depth, 1)), "deep"),
     "Arrays in a loop nest": Command(lambda count: ("expect", loops(1, count)), "arrays"),
+    "Accesses in a loop nest, as written": Command(lambda count: ("expect", kernel(
+        "a[i] = 0;" * count)), "accesses"),
+    "Depth of calls from a loop nest": Command(lambda depth: ("expect", calls(depth)), "calls go"),
+    "Levels of a C function's syntax":
+        Elsewhere("e2e/test_limits.py", "test_a_deep_expression_is_refused"),
+    "Levels of `--cache`": Command(lambda count: (
+        "expect", loops(1, 1), "--cache", ",".join(f"{2**level}M" for level in range(count))),
+        "--cache"),
+    "Ways of a cache":
+        Command(lambda ways: ("expect", loops(1, 1), "--cache", f"1M:{ways}"), "--cache"),
+    "`--runs` of `expect` and `scaling`":
+        Command(lambda count: ("scaling", "--runs", count, "--", "true"), "--runs"),
+    "Versions of a kernel, with `--beside`": Command(lambda count: (
+        "expect", loops(1, 1), "--beside", versions(count - 1), "--", "true"), "versions"),
+    "Bytes of saved roofs, for `--machine`":
+        Command(lambda size: ("machine", "--machine", File("{", size)), "too large"),
 
     "`record -F`": Command(lambda hertz: ("record", "-F", hertz, "--", "true"), "10"),
+    "Days of `record --duration`":
+        Command(lambda days: ("record", "--duration", f"{days}d", "--", "true"), "365d"),
     "Frames unwound from a copied stack":
         Elsewhere("e2e/test_limits.py", "test_a_deep_stack_is_cut_with_a_warning"),
     "Functions in a JIT's map":
         Elsewhere("e2e/test_limits.py", "test_a_large_map_is_read_in_part_with_a_warning"),
+    "Functions in a binary": Untried(),
+    "Bytes in a native function's name":
+        Elsewhere("e2e/test_limits.py", "test_a_long_symbol_is_cut"),
+    "DWARF of all binaries, unpacked":
+        Elsewhere("e2e/test_limits.py", "test_large_dwarf_is_read_only_if_asked_for"),
+    "That DWARF, with `--debug-dir`": Untried(),
     "Body of spans for the recorder":
         Elsewhere("server/receiver_test.c", "sizes_are_capped_however_they_come"),
     "Spans that wait for the recorder's disk":
         Elsewhere("server/receiver_test.c", "a_stuck_disk_makes_senders_try_later"),
+    "Requests that wait for `--otlp-forward`":
+        Elsewhere("server/forwarding_test.c", "a_silent_collector_costs_no_spans"),
+    "`agent -F`": Command(lambda hertz: ("agent", "-F", hertz), "from 1 to"),
+    "Seconds of `agent --piece`":
+        Command(lambda seconds: ("agent", "--piece", f"{seconds}s"), "--piece"),
     "`agent --label`": Command(lambda count: (
         "agent", "--list", *(f"--label=l{number}=v" for number in range(count))), "--label"),
+    "Bytes in a label that the agent finds":
+        Elsewhere("e2e/test_limits.py", "test_the_agent_cuts_a_long_label"),
     "Services of an agent": Untried(),
     "Agent's spool": Elsewhere("e2e/test_agent.py", "test_the_spool_keeps_to_its_cap"),
     "Pieces in memory while the agent's disk fails":
@@ -444,6 +523,8 @@ TRIALS: dict[str, Union[Command, Request, Elsewhere, Untried]] = {
 
     "Body, packed or unpacked":
         Request(lambda server, size: upload(server, "shop", bytes(size)), "body"),
+    "A request's samples in memory, or its events": Request(lambda server, size: upload(
+        server, "rows", otlp_timed(size // 40, START * SECOND)), "samples take", is_large=True),
     "Parts of a multipart body": Request(lambda server, count: server.post(
         "/ingest?name=shop", *multipart(**{f"p{number}": b"x" for number in range(count)})),
         "parts"),
@@ -458,6 +539,7 @@ TRIALS: dict[str, Union[Command, Request, Elsewhere, Untried]] = {
     "Names of samples' labels in a series": Request(lambda server, count: upload(
         server, "keys", pprof({f"main key{number}=v": 1 for number in range(count)}, START)),
         "names"),
+    "Labels of a context in Pyroscope's JFR": Untried(),
     "Sets of host and types in a series": Request(lambda server, count: push(server, *(
         ({"service_name": "shapes", "__name__": "memory"},
          pprof({"main": 1}, START, heap=True).replace(b"inuse_space", b"type%07d" % number))
@@ -473,6 +555,12 @@ TRIALS: dict[str, Union[Command, Request, Elsewhere, Untried]] = {
     "`--scrape` targets": Command(lambda count: (
         "serve", "--listen", ":0", "--data", "/dev/null/none",
         *(f"--scrape=shop=http://shop{number}.invalid" for number in range(count))), "targets"),
+    "Bytes in a server's token": Command(lambda size: (
+        "serve", "--listen", "127.0.0.1:0", "--data", "/dev/null/none",
+        "--read-token-file", File("t" * size)), "isn't a token"),
+    "Bytes in a file of tokens or a password": Command(lambda size: (
+        "serve", "--listen", "127.0.0.1:0", "--data", "/dev/null/none",
+        "--read-token-file", File("token".ljust(size, "\n"))), "too large"),
 
     "URL and headers": Elsewhere("e2e/test_limits.py", "test_a_long_url_or_header_is_refused"),
     "Parameters of a request":
@@ -482,8 +570,16 @@ TRIALS: dict[str, Union[Command, Request, Elsewhere, Untried]] = {
     "Bytes in a selector": Elsewhere("store/selector_test.c", "keeps_to_its_limits"),
     "`max-nodes` of `flame`": asking("flame", "max-nodes", lambda count: {"max_nodes": count}),
     "`rows` of `series`": asking("series", "rows", lambda count: {"rows": count}),
+    "Values of a label in `labels`":
+        Elsewhere("e2e/test_limits.py", "test_labels_lists_the_first_values"),
+    "Those of a label of samples, in one series":
+        Elsewhere("e2e/test_limits.py", "test_labels_lists_the_first_values"),
     "Series in `info`": Request(lambda server, count: after(
         push_series(server, "many", count), ask(server, "info", "many")), "series match"),
+    "Seconds of timelines in `info`":
+        Elsewhere("e2e/test_limits.py", "test_info_leaves_out_long_timelines"),
+    "Spans in `info`":
+        Elsewhere("e2e/test_limits.py", "test_info_leaves_out_many_spans"),
     "Samples with times in `export` or `heatmap`": Request(export_timed, "samples", is_large=True),
     "Spans that `diff` counts": Request(diff_of_spans, "spans to count", is_large=True),
     "Profiles that a weight ranks": Untried(),
@@ -492,12 +588,15 @@ TRIALS: dict[str, Union[Command, Request, Elsewhere, Untried]] = {
             server, "usage", seconds=DAY, weight=50, select='{service_name="ranked",key="v"}')),
         "can be filtered", is_large=True),
     "Stacks of `history` over all steps": Request(history_of_stacks, "stacks", is_large=True),
+    "Days of a step": asking("history", "366d", lambda days: {"step": f"{days}d"}),
     "Steps of `history`": asking("history", "steps", lambda n: {"step": "1s", "seconds": n}),
     "Functions of `history`": asking("history", "rows", lambda count: {"rows": count}),
     "Steps of `usage`": asking("usage", "steps", lambda n: {"step": "1s", "seconds": n}),
     "Steps of `usage` over all series": Request(lambda server, count: after(
         push_series(server, "wide", count // 5000 + 1, pprof({"main": 1}, START, 5000)),
         ask(server, "usage", "wide", 5000, step="1s")), "together"),
+    "Groups of `usage`":
+        Elsewhere("e2e/test_limits.py", "test_the_smallest_groups_count_as_one"),
     "Seconds of `heatmap`": asking("heatmap", "an hour", lambda count: {"seconds": count}),
     "`rows` of `heatmap`": asking("heatmap", "rows", lambda count: {"rows": count}),
     "Seconds of `timeline`": asking("timeline", "seconds", lambda count: {"seconds": count}),
@@ -510,6 +609,16 @@ TRIALS: dict[str, Union[Command, Request, Elsewhere, Untried]] = {
     "Points of Grafana's `SelectSeries`": Request(series_of_points, "points", is_large=True),
     "Labels that Grafana groups by": Request(lambda server, count: select_series(
         server, groupBy=[f"l{number}" for number in range(count)]), "groups by"),
+    "Nodes of Grafana's flame graph":
+        Elsewhere("e2e/test_limits.py", "test_grafana_gets_no_more_nodes_than_the_limit"),
+    "Grafana's pprof, unpacked":
+        Elsewhere("e2e/test_limits.py", "test_grafana_gets_no_larger_pprof_than_the_limit"),
+    "Request to the store's reads": Request(lambda server, size: server.post(
+        "/api/v1/store/series", padded('{"service":%s}', size), JSON), "body"),
+    "`keep_labels` of such a request": Request(lambda server, count: read_samples(
+        server, keep_labels=[f"l{number}" for number in range(count)]), "keep_labels"),
+    "Samples of one source in an answer to `--server`":
+        Request(samples_of_labels, "distinct samples", is_large=True, flags=("--memory", "3GiB")),
     "Answer to `--server`": Request(samples_of_names, "over the limit", is_large=True),
     "Answer from ClickHouse":
         Elsewhere("e2e/test_limits.py", "test_an_endless_answer_from_clickhouse_is_refused"),

@@ -4,6 +4,7 @@ import contextlib
 import json
 import os
 import platform
+import random
 import re
 import resource
 import shutil
@@ -15,10 +16,14 @@ from http.server import BaseHTTPRequestHandler, HTTPServer
 from pathlib import Path
 from typing import Any, Callable, Union
 
+from cgroups import Subtree
 from harness import BINARY, RECORDING, ROOT, Case, run
-from limit_trials import TRIALS, Command, Elsewhere, File, Request, Untried, perf_switches
-from serving import Server
+from limit_trials import (TRIALS, Command, Elsewhere, File, Request, Untried, ask, ask_as_grafana,
+                          fill, fill_with_spans, kernel, perf_switches, push_series, upload)
+from sending import START
+from serving import Reply, Server
 from small_files import PROGRAMS, span_lines
+from stored_profiles import HOUR, pprof
 
 TRIES_LARGE = "CORECAST_ALL_LIMITS" in os.environ
 SCALES = {"": 1, " million": 10**6, " KiB": 2**10, " MiB": 2**20, " GiB": 2**30}
@@ -102,7 +107,7 @@ class Trials(Case):
         return f"Exit {result.returncode}", result.stderr.partition("error: ")[2]
 
     def send_request(self, trial: Request, number: int) -> tuple[str, str]:
-        with Server(embedded=True) as server:
+        with Server(*trial.flags, embedded=True) as server:
             cap(server.process.pid, trial.is_large)
             reply = trial.send(server, number)
         if reply.status == 200:
@@ -139,12 +144,37 @@ class Trials(Case):
             self.skipTest("the program needs a C compiler for x86-64")
         subprocess.run(["cc", "-O1", "-fomit-frame-pointer", "-o", "beyond", PROGRAMS / "beyond.c"],
                        cwd=self.folder, check=True)
-        result = run("record", "--stacks", "dwarf", "-o", "out.corecast", "--", "./beyond", what,
-                     str(number), cwd=self.folder, preexec_fn=lambda: cap(0, is_large=True))
+        return self.record("--stacks", "dwarf", "--", "./beyond", what, str(number))
+
+    def record(self, *words: Any) -> str:
+        result = run("record", "-o", "out.corecast", *words, cwd=self.folder,
+                     preexec_fn=lambda: cap(0, is_large=True))
         if "error: can't record" in result.stderr:
             self.skipTest("this user may not use perf events")
         self.assertEqual(result.returncode, 0, result.stderr)
         return result.stderr
+
+    def build_spinner(self, function: str, dwarf_size: int = 0) -> None:
+        """Builds `spin`, with that much more DWARF."""
+        self.require_large()
+        if not shutil.which("cc"):
+            self.skipTest("the program needs a C compiler")
+        self.write("spin.c", f"""
+            asm(".pushsection .debug_pubnames; .fill {dwarf_size}; .popsection");
+            void {function}(void) {{ for (volatile int turn = 0; turn < 200000000; turn++); }}
+            int main(void) {{ {function}(); }}""")
+        subprocess.run(["cc", "-g", "-o", "spin", "spin.c"], cwd=self.folder, check=True)
+
+    def recorded_names(self, *flags: str) -> list[str]:
+        top = self.document("top", "out.corecast", *flags, cwd=self.folder)
+        return [function["name"] for function in top["functions"]]
+
+    def serve(self, is_large: bool = False) -> Server:
+        if is_large:
+            self.require_large()
+        server = self.enterContext(Server(*["--memory", "3GiB"] * is_large, embedded=True))
+        cap(server.process.pid, is_large)
+        return server
 
     def test_each_is_refused_with_a_cause_and_a_remedy(self) -> None:
         self.check_all(is_large=False)
@@ -232,3 +262,114 @@ class Trials(Case):
         forecast = self.document("forecast", RECORDING, "--cores", "1", "--spans", requests,
                                  preexec_fn=lambda: cap(0, is_large=False))
         self.assertIn(f"commonest {limit - 1} count as '(other)'", "".join(forecast["warnings"]))
+
+    def test_info_lists_the_first_labels(self) -> None:
+        limit = read_table()["Names of labels that `info` lists for a file"].value
+        file = self.folder / "labels.pprof"
+        file.write_bytes(pprof({f"main key{number}=v": 1 for number in range(limit + 1)}, START))
+        self.assertEqual(len(self.document("info", file)["profiles"][0]["labels"]), limit)
+        top = self.document("top", file, "--type", "samples", "--where", f"key{limit}=v")
+        self.assertEqual(top["total"], 1)
+
+    def test_a_deep_expression_is_refused(self) -> None:
+        def sum_of(terms: int) -> Path:
+            return self.folder / self.place(kernel(f"a[i] = a[i]{' + 1' * terms};"), self.folder)
+
+        self.succeed("expect", sum_of(380))
+        self.assertIn("too deeply nested", self.refuse(1, "expect", sum_of(401)))
+
+    def test_a_long_symbol_is_cut(self) -> None:
+        limit = read_table()["Bytes in a native function's name"].value
+        self.build_spinner("f" * (limit + 1))
+        self.record("--", "./spin")
+        self.assertEqual(max(map(len, self.recorded_names())), limit)
+
+    def test_large_dwarf_is_read_only_if_asked_for(self) -> None:
+        limit = read_table()["DWARF of all binaries, unpacked"].value
+        for size, flags, is_read in ((limit - (64 << 10), [], True), (limit, [], False),
+                                     (limit, ["--debug-dir", "."], True)):
+            self.build_spinner("spin", size)
+            warnings = self.record(*flags, "--", "./spin")
+            self.assertEqual("DWARF is large" not in warnings, is_read, warnings)
+            self.assertEqual("spin.c" in "".join(self.recorded_names("--by", "line")), is_read)
+
+    def test_the_agent_cuts_a_long_label(self) -> None:
+        limit = read_table()["Bytes in a label that the agent finds"].value
+        try:
+            tree = self.enterContext(contextlib.closing(Subtree()))
+        except OSError as error:
+            self.skipTest(f"can't make a cgroup: {error}")
+        tree.start("shop.service", ["sleep", "60"], {"OTEL_SERVICE_NAME": "a" * (limit + 1)})
+        (service,) = self.document("agent", "--list", "--cgroup-root", tree.tops[0],
+                                   "--host-root", self.folder)["services"]
+        self.assertEqual(service["labels"]["service_name"], "a" * limit)
+
+    def test_labels_lists_the_first_values(self) -> None:
+        table = read_table()
+        of_series = table["Values of a label in `labels`"].value
+        of_samples = table["Those of a label of samples, in one series"].value
+        server = self.serve()
+        self.assertEqual(push_series(server, "many", of_series + 1).status, 200)
+        fill(server, "keys", [pprof({f"main key={number}": 1 for number in range(of_samples + 1)},
+                                    START)])
+        for service, name, limit in (("many", "instance", of_series), ("keys", "key", of_samples)):
+            (label,) = (label for label in ask(server, "labels", service).json()["labels"]
+                        if label["name"] == name)
+            self.assertEqual((len(label["values"]), label["has_more"]), (limit, True))
+            (unlisted,) = set(map(str, range(limit + 1))) - set(label["values"])
+            top = ask(server, "top", select=f'{{{name}="{unlisted}"}}', type="samples")
+            self.assertEqual(top.json()["total"], 1)
+
+    def test_info_leaves_out_long_timelines(self) -> None:
+        limit = read_table()["Seconds of timelines in `info`"].value
+        server = self.serve()
+        for number, (seconds, shown) in enumerate(((limit - 1, 1), (1, 2), (1, 0))):
+            upload(server, "shop", perf_switches(seconds), time=START, label=f"instance={number}")
+            info = ask(server, "info", seconds=HOUR).json()
+            self.assertEqual(len(info["instances"]), shown)
+        self.assertIn("too long to describe", "".join(info["warnings"]))
+
+    def test_info_leaves_out_many_spans(self) -> None:
+        limit = read_table()["Spans in `info`"].value
+        server = self.serve(is_large=True)
+        fill(server, "shop", [pprof({"main": 1}, START)])
+        fill_with_spans(server, limit // 10**5 + 1)
+        self.assertIn(f"more than {limit} spans", ask(server, "info", seconds=HOUR).text)
+
+    def test_the_smallest_groups_count_as_one(self) -> None:
+        limit = read_table()["Groups of `usage`"].value
+        server = self.serve()
+        for count, unnamed in ((limit, 0), (limit + 1, 1)):
+            push_series(server, "shop", count)
+            groups = ask(server, "usage", group_by="instance").json()["groups"]
+            names = [group["name"] for group in groups]
+            self.assertEqual((len(names), names.count(None)), (limit, unnamed))
+
+    def test_grafana_gets_no_more_nodes_than_the_limit(self) -> None:
+        limit = read_table()["Nodes of Grafana's flame graph"].value
+        server = self.serve(is_large=True)
+        depth = 10**4
+        fill(server, "deep", [pprof({f"root{number}" + ";f" * (depth - 1): number + 1
+                                     for number in range(limit // depth + 1)}, START)])
+        reply = ask_as_grafana(server, "SelectMergeStacktraces", maxNodes=2 * limit)
+        graph = reply.json()["flamegraph"]
+        names = [graph["names"][int(name)] for level in graph["levels"]
+                 for name in level["values"][3::4]]
+        self.assertIn("other", set(names))
+        self.assertIn(len(names) - names.count("other"), range(limit - depth, limit + 1))
+
+    def test_grafana_gets_no_larger_pprof_than_the_limit(self) -> None:
+        limit = read_table()["Grafana's pprof, unpacked"].value >> 20
+        server = self.serve(is_large=True)
+        names = random.Random(1)
+
+        def ask_after(mebibytes: int) -> Reply:
+            """Adds names of 64 KiB, which pack well but stay within the growth of gzip."""
+            fill(server, "names", (pprof({names.randbytes(512).hex() * 64: 1 for _ in range(16)},
+                                         START) for _ in range(mebibytes)))
+            return ask_as_grafana(server, "SelectMergeProfile")
+
+        self.assertEqual(ask_after(limit - 1).status, 200)
+        refusal = ask_after(1)
+        self.assertEqual(refusal.status, 400)
+        self.assertIn("too large to send", refusal.text)
