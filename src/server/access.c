@@ -18,8 +18,8 @@ static bool is_token(struct text line)
 bool access_add_tokens(note_list *tokens, struct text lines, const char *origin,
                        struct error *error)
 {
-    const char *remedy = "Put one token on each line, in ASCII without spaces, such as "
-                         "'openssl rand -hex 24' makes.";
+    const char *remedy = "Put one token on each line, in at most 4096 bytes of ASCII without "
+                         "spaces, such as 'openssl rand -hex 24' makes.";
     bool has_any = false;
     text_take(&lines, BYTE_ORDER_MARK);
     for (size_t number = 1; lines.size > 0; number++) {

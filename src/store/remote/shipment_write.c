@@ -41,7 +41,7 @@ static bool check_batch(const struct batch *batch, bool is_encoded, const struct
 
 static bool check_rows(const struct sample_table *table, struct error *error)
 {
-    return table->rows.count < ROW_LIMIT ||
+    return table->rows.count <= ROW_LIMIT ||
            error_set(error, TOO_MUCH, "the answer has over %zu distinct samples", ROW_LIMIT) ||
            error_mark(error, ERROR_TOO_LARGE);
 }
@@ -100,7 +100,7 @@ static void add_sample(void *context, const struct labelled_sample *sample)
     if (!packer->request->keeps_times && !packer->request->keeps_labels) {
         drop_labels(packer, &kept);
     }
-    if (packer->present->rows.count < ROW_LIMIT) {
+    if (packer->present->rows.count <= ROW_LIMIT) {
         sample_table_sink(packer->present).add(packer->present, &kept);
     }
 }
