@@ -213,6 +213,9 @@ static bool read_file(struct data_reader *reader)
     if (!input_peek(input, PIPE_HEADER_SIZE, &start.rest, reader->error)) {
         return false;
     }
+    if (!perf_data_detect(start.rest)) {
+        return data_refuse(reader, 0, "it doesn't start as perf.data does");
+    }
     if (!text_take(&start.rest, MAGIC)) {
         return error_set(
             reader->error, PRINT_THERE, "%s: it is perf.data from %s", input_name(input),
