@@ -10,6 +10,7 @@ enum http_status http_status_of_error(enum error_kind kind)
 {
     switch (kind) {
     case ERROR_INPUT:
+    case ERROR_ADDRESS:
         return HTTP_BAD_REQUEST;
     case ERROR_TOO_LARGE:
         return HTTP_TOO_LARGE;

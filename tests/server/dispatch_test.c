@@ -58,11 +58,9 @@ static void parameters_are_decoded_in_order(void **state)
 static void each_kind_of_error_has_its_status(void **state)
 {
     (void)state;
-    const int statuses[] = {[ERROR_INPUT] = 400,
-                            [ERROR_TOO_LARGE] = 413,
-                            [ERROR_BUSY] = 429,
-                            [ERROR_UNAVAILABLE] = 503,
-                            [ERROR_CANCELLED] = 503};
+    const int statuses[] = {
+        [ERROR_INPUT] = 400, [ERROR_ADDRESS] = 400,     [ERROR_TOO_LARGE] = 413,
+        [ERROR_BUSY] = 429,  [ERROR_UNAVAILABLE] = 503, [ERROR_CANCELLED] = 503};
     for (size_t kind = 0; kind < COUNT_OF(statuses); kind++) {
         char line[32];
         snprintf(line, sizeof line, "GET /fail?kind=%zu", kind);
