@@ -102,9 +102,10 @@ class ClickHouseCase(Case):
     def serve(self, *flags: Any, url: str = "", env: Optional[dict[str, str]] = None) -> Server:
         return self.enterContext(Server(*self.flags(url), *flags, env=env))
 
-    def refuse_to_serve(self, *flags: Any, url: str = "", **options: Any) -> str:
+    def refuse_to_serve(self, *flags: Any, url: str = "", status: int = 1, **options: Any) -> str:
         began = time.monotonic()
-        said = self.refuse(1, "serve", "--listen", f"{HOST}:0", *self.flags(url), *flags, **options)
+        said = self.refuse(status, "serve", "--listen", f"{HOST}:0", *self.flags(url), *flags,
+                           **options)
         self.assertLess(time.monotonic() - began, BOUND)
         self.assertNotIn(SECRET, said)
         return said
@@ -198,9 +199,10 @@ class SharedNodeTest(ClickHouseCase):
                            (self.node.url.replace("http", "https"), "TLS"),
                            (self.node.url.replace("http", "tcp"), "http://"),
                            (f"{self.node.url}/?password={SECRET}", "no query")):
+            status = 2 if words in ("http://", "no query") else 1
             with self.subTest(url):
-                self.assertIn(words, self.refuse_to_serve(url=url))
-                self.assertIn(words, self.refuse_to_serve(url=with_login(url, "writer")))
+                for form in (url, with_login(url, "writer")):
+                    self.assertIn(words, self.refuse_to_serve(url=form, status=status))
 
     def test_two_servers_are_as_one(self) -> None:
         servers = [self.serve(), self.serve()]

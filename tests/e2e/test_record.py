@@ -5,6 +5,7 @@ import os
 import resource
 import shutil
 import signal
+import socket
 import subprocess
 import sys
 import tempfile
@@ -160,11 +161,13 @@ class ProcessTest(RecordCase):
         self.file.write_text("old")
         zombie = self.start(["true"])
         os.waitid(os.P_PID, zombie.pid, os.WEXITED | os.WNOWAIT)
+        listener = self.enterContext(socket.create_server(("127.0.0.1", 0)))
+        taken = f"127.0.0.1:{listener.getsockname()[1]}"
         for words, cause in ((["-p", "2147483647"], "no process"),
                              (["-p", str(zombie.pid)], "already ended"),
                              (["--", "./absent\x1b[2J"], "can't run"),
                              (["--cgroup", str(self.folder)], "cgroup"),
-                             (["--otlp", "nowhere:x", "--", "true"], "nowhere")):
+                             (["--otlp", taken, "--", "true"], "in use")):
             with self.subTest(cause):
                 message = self.refuse(1, "record", "-o", self.file, *words)
                 self.assertIn(cause, message)

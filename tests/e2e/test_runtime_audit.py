@@ -234,7 +234,7 @@ class Go(Live):
 class Node(Live):
     def test_a_large_pool_and_no_secrets(self) -> None:
         words = ["node", "-e", NODE_WAITS]
-        options = f'--disable-warning="{SECRET} --v8-pool-size={SECRET}" --v8-pool-size=9'
+        options = f'--redirect-warnings="{SECRET} --v8-pool-size={SECRET}" --v8-pool-size=9'
         audit = self.audit(self.start([*words, SECRET], 1, NODE_OPTIONS=options))
         (process,) = audit["processes"]
         self.assertEqual("v" + process["version"],

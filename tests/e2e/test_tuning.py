@@ -164,6 +164,7 @@ class TuningTest(Case):
                             (json.dumps({"versions": [other]}), "same sizes")):
             path = self.write("earlier.json", text)
             self.assertIn(cause, self.refuse(1, *MULTIPLY, "--beside", path, "--", "touch", ran))
+        path = path.rename(path.with_suffix(""))
         self.assertIn("is an input",
                       self.refuse(2, *MULTIPLY, "--beside", path, "-o", path, "--", "touch", ran))
         self.assertFalse(ran.exists())

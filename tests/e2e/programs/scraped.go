@@ -46,7 +46,8 @@ func spin() {
 }
 
 func main() {
-	runtime.MemProfileRate = 4096
+	// At any other rate, an old Go first finishes the gap that it drew at the default one.
+	runtime.MemProfileRate = 1
 	runtime.SetBlockProfileRate(1)
 	kept = make([][]byte, 0, 100)
 	allocate()
