@@ -25,3 +25,13 @@ double numbers_median(double *numbers, size_t count)
     numbers_sort(numbers, count);
     return (numbers[(count - 1) / 2] + numbers[count / 2]) / 2;
 }
+
+uint64_t greatest_common_divisor(uint64_t one, uint64_t other)
+{
+    while (other != 0) {
+        uint64_t rest = one % other;
+        one = other;
+        other = rest;
+    }
+    return one;
+}

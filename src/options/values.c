@@ -67,12 +67,21 @@ bool flag_parse_output(const char *value, const char **path)
     return value[0] != '\0' && strcmp(value, "-") != 0;
 }
 
+bool flag_has_ending(const char *path, const char *ending)
+{
+    const char *dot = strrchr(path, '.');
+    return dot != NULL && strcasecmp(dot, ending) == 0;
+}
+
 bool flag_parse_page(const char *value, const char **path)
 {
     static const char *const others[] = {".json", ".svg", ".txt", ".csv", ".md", ".pdf", ".png"};
-    const char *ending = strrchr(value, '.');
-    return flag_parse_output(value, path) &&
-           (ending == NULL || flag_find_choice(ending, others, COUNT_OF(others)) < 0);
+    for (size_t index = 0; index < COUNT_OF(others); index++) {
+        if (flag_has_ending(value, others[index])) {
+            return false;
+        }
+    }
+    return flag_parse_output(value, path);
 }
 
 int flag_find_choice(const char *value, const char *const *names, size_t count)

@@ -35,6 +35,9 @@ bool flag_parse_output(const char *value, const char **path);
 // The same for HTML. A name that promises another format isn't one.
 bool flag_parse_page(const char *value, const char **path);
 
+// Whether a file's name has an ending such as ".svg", in either case.
+bool flag_has_ending(const char *path, const char *ending);
+
 // The value's place among the names, some of which may be NULL. -1 if it isn't there.
 int flag_find_choice(const char *value, const char *const *names, size_t count);
 

@@ -40,8 +40,8 @@ class CommandLineTest(Case):
             "--output can't be '-'": [(*words, "-o", "-") for words in [
                 ("record",), ("forecast",), ("verify",), ("flame",), ("expect",), ("store",),
                 PLAN]],
-            "Give a name for the HTML": [(name, "-o", "saved.json")
-                                         for name in ("forecast", "expect")],
+            "Give a name for the HTML": [("forecast", "-o", "saved.json"),
+                                         ("expect", "-o", "SAVED.JSON")],
             "isn't the URL": [("top", "--server", "shop:4040"), ("fleet", "--server", "shop"),
                               ("upload", file, "--service", "shop", "--server", "shop"),
                               ("agent", "--server", "shop", "--spool", self.folder / "spool"),

@@ -2,6 +2,7 @@
 
 #include <math.h>
 
+#include "base/numbers.h"
 #include "expect/misses/lattice.h"
 
 #define LEAST_DRAWS 16

@@ -3,15 +3,7 @@
 #include <math.h>
 #include <string.h>
 
-uint64_t greatest_common_divisor(uint64_t a, uint64_t b)
-{
-    while (b != 0) {
-        uint64_t rest = a % b;
-        a = b;
-        b = rest;
-    }
-    return a;
-}
+#include "base/numbers.h"
 
 static int axis_compare(const void *left, const void *right)
 {

@@ -47,5 +47,3 @@ double lattice_draw(const struct lattice *lattice, size_t draw);
 
 // Whether the two differ at most in where they start.
 bool lattice_is_parallel(const struct lattice *a, const struct lattice *b);
-
-uint64_t greatest_common_divisor(uint64_t a, uint64_t b);

@@ -14,7 +14,8 @@ struct search {
     struct ensemble *ensemble;
     const struct progress *progress;
     size_t expected; // candidates
-    double demand;   // cores, on average
+    double traffic;  // as a multiple of what was recorded
+    double demand;   // cores, on average, at that traffic
     ARRAY(struct goal_check) checks;
 };
 
@@ -124,15 +125,15 @@ const struct candidate *sizes_smallest_safe(const struct forecast *forecast)
 }
 
 // From today's size down to about the mean usage, then up if need be, then between the last two.
-static void search_sizes(struct search *search, double traffic)
+static void search_sizes(struct search *search)
 {
     struct forecast *forecast = search->forecast;
     enum limit_kind kind = forecast->options.limit_kind;
     double today = forecast->recorded.cores;
-    double top = today * MAXIMUM(traffic, 1);
+    double top = today * MAXIMUM(search->traffic, 1);
     double bottom = MINIMUM(1.1 * search->demand, top / 2);
     try_size(search, kind == LIMIT_CPUSET ? ceil(today) : today, true);
-    for (int step = traffic > 1 ? 0 : 1; step <= LADDER_STEPS; step++) {
+    for (int step = search->traffic > 1 ? 0 : 1; step <= LADDER_STEPS; step++) {
         try_size(search, sizes_round_up(top * pow(bottom / top, (double)step / LADDER_STEPS), kind),
                  true);
     }
@@ -153,8 +154,7 @@ static void search_sizes(struct search *search, double traffic)
 }
 
 // Right-sizers see a minute at a time. A shorter recording gets the finest metric in common use.
-static void try_usage_rule(const struct search *search, const struct instance_set *instances,
-                           double traffic)
+static void try_usage_rule(const struct search *search, const struct instance_set *instances)
 {
     struct forecast *forecast = search->forecast;
     int64_t step =
@@ -166,7 +166,7 @@ static void try_usage_rule(const struct search *search, const struct instance_se
         step = 60 * SECOND;
         usage = range->usage.p95_cores / range->lift;
     }
-    double cores = ceil(usage * traffic * parts) / parts;
+    double cores = ceil(usage * search->traffic * parts) / parts;
     forecast->usage_rule.step_seconds = (double)step / SECOND;
     evaluate(search, CLAMP(cores, 1 / parts, FORECAST_MOST_CORES), &forecast->usage_rule.candidate);
 }
@@ -181,14 +181,15 @@ struct goal_check *sizes_try(struct forecast *forecast, const struct instance_se
         .ensemble = ensemble,
         .progress = progress,
         .expected = asked > 0 ? asked + 1 : LADDER_STEPS + MOST_HALVINGS / 2 + 1,
+        .traffic = traffic,
         .demand = forecast->recorded.mean_cores * traffic,
     };
     ARRAY_EACH (cores, forecast->options.cores) {
         try_size(&search, *cores, false);
     }
     if (asked == 0) {
-        search_sizes(&search, traffic);
+        search_sizes(&search);
     }
-    try_usage_rule(&search, instances, traffic);
+    try_usage_rule(&search, instances);
     return search.checks.items;
 }

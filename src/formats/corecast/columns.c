@@ -2,6 +2,7 @@
 
 #include <math.h>
 
+#include "base/numbers.h"
 #include "formats/corecast/ranks.h"
 #include "formats/corecast/ticks.h"
 
@@ -19,21 +20,11 @@ void section_close(struct body *body)
     bytes_append_varint(&body->bytes, 0);
 }
 
-uint64_t common_divisor(uint64_t one, uint64_t other)
-{
-    while (other != 0) {
-        uint64_t rest = one % other;
-        one = other;
-        other = rest;
-    }
-    return one;
-}
-
 static uint64_t find_scale(const uint64_t *values, size_t rows)
 {
     uint64_t scale = 0;
     for (size_t row = 0; scale != 1 && row < rows; row++) {
-        scale = common_divisor(values[row], scale);
+        scale = greatest_common_divisor(values[row], scale);
     }
     return MAXIMUM(scale, 1);
 }

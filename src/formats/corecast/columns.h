@@ -35,8 +35,6 @@ struct column {
     struct text bytes;
 };
 
-uint64_t common_divisor(uint64_t one, uint64_t other);
-
 // A section is its columns, then a call of section_close(). Writing uses up the values.
 void section_open(struct body *body, uint64_t tag, bool required, size_t rows);
 // In the coding that is `usual` for their kind, or a better one for these values. If they are the

@@ -1,5 +1,6 @@
 #include "formats/corecast/table_bytes.h"
 
+#include "base/numbers.h"
 #include "formats/corecast/samples.h"
 
 #define CPU_LIMIT (1 << 20)
@@ -140,7 +141,7 @@ static void count_in_ticks(struct slice *slice)
     ARRAY_EACH (row, slice->rows) {
         if (row->timed) {
             slice->source.origin = origin;
-            tick = common_divisor((uint64_t)row->time - (uint64_t)origin, tick);
+            tick = greatest_common_divisor((uint64_t)row->time - (uint64_t)origin, tick);
         }
     }
     slice->source.tick = tick;
