@@ -27,6 +27,15 @@ def _errors(ratios: list[float]) -> list[float]:
     return sorted(100 * (max(ratio, 1 / ratio) - 1) for ratio in ratios)
 
 
+def _closeness(ratios: list[float]) -> dict[str, float]:
+    errors = _errors(ratios)
+    return {
+        "median": statistics.median(errors),
+        "p90": errors[math.ceil(0.9 * len(errors)) - 1],
+        "unsafe": 100 * statistics.fmean(ratio > UNSAFE_RATIO for ratio in ratios),
+    }
+
+
 @dataclass
 class Tally:
     ratios: list[float] = field(default_factory=list)  # Measured over forecast.
@@ -56,15 +65,16 @@ class Tally:
             self.throttling_errors.append(abs(difference))
 
     def figures(self) -> dict[str, float]:
-        errors = _errors(self.ratios)
         return {
-            "median": statistics.median(errors),
-            "p90": errors[math.ceil(0.9 * len(errors)) - 1],
-            "unsafe": 100 * statistics.fmean(ratio > UNSAFE_RATIO for ratio in self.ratios),
+            **_closeness(self.ratios),
             "throttling": statistics.fmean(self.throttling_errors or [math.nan]),
             "coverage": 100 * statistics.fmean(self.covered),
             "repeat": statistics.median(_errors(self.repeat_ratios) or [math.nan]),
         }
+
+    def repeat_figures(self) -> dict[str, float]:
+        """As if each real run were a forecast of the others. Empty with one run at each limit."""
+        return _closeness(self.repeat_ratios) if self.repeat_ratios else {}
 
 
 def score_case(binary: str, folder: Path) -> Tally:
