@@ -69,7 +69,7 @@ class Tally:
             **_closeness(self.ratios),
             "throttling": statistics.fmean(self.throttling_errors or [math.nan]),
             "coverage": 100 * statistics.fmean(self.covered),
-            "repeat": statistics.median(_errors(self.repeat_ratios) or [math.nan]),
+            "repeat": self.repeat_figures().get("median", math.nan),
         }
 
     def repeat_figures(self) -> dict[str, float]:
