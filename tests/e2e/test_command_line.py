@@ -40,8 +40,8 @@ class CommandLineTest(Case):
             "--output can't be '-'": [(*words, "-o", "-") for words in [
                 ("record",), ("forecast",), ("verify",), ("flame",), ("expect",), ("store",),
                 PLAN]],
-            "Give a name for the HTML": [("forecast", "-o", "saved.json"),
-                                         ("expect", "-o", "SAVED.JSON")],
+            "Give a name for the HTML": [(name, "-o", path) for name in ("forecast", "expect")
+                                         for path in ("saved.json", "SAVED.JSON")],
             "isn't the URL": [("top", "--server", "shop:4040"), ("fleet", "--server", "shop"),
                               ("upload", file, "--service", "shop", "--server", "shop"),
                               ("agent", "--server", "shop", "--spool", self.folder / "spool"),
